@@ -1,0 +1,4 @@
+from gedprep.cli.main import main
+
+if __name__ == "__main__":
+    main()

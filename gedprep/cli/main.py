@@ -1,0 +1,83 @@
+"""The `gedprep` command."""
+
+import logging
+import os
+import pkgutil
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from gedprep._version import VERSION
+from gedprep.errors import GedprepError
+
+
+class _Commands(click.Group):
+    """Lists commands in the order of the work, and imports only those that are asked for."""
+
+    def __init__(self, name: str, locations: Mapping[str, str], **options: Any) -> None:
+        super().__init__(name, **options)
+        self._locations = locations
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._locations)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        location = self._locations.get(cmd_name)
+        return pkgutil.resolve_name(f"gedprep.cli.{location}") if location else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GedprepError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else str(error)
+            raise click.ClickException(f"{error.filename}: {cause}" if error.filename else cause) from None
+
+
+enrich = _Commands(
+    "enrich",
+    {
+        "syntax": "enrich_text:syntax",
+        "ngrams": "enrich_text:ngrams",
+        "complexity": "enrich_text:complexity",
+        "timing": "enrich_speech:timing",
+        "prosody": "enrich_speech:prosody",
+    },
+    help="Add token-level columns to a table.",
+)
+
+cli = _Commands(
+    "gedprep",
+    {
+        "demo": "pipeline:demo",
+        "run": "pipeline:run",
+        "label": "label:label",
+        "count": "enrich_text:count",
+        "enrich": "main:enrich",
+        "split": "split:split",
+        "export": "export:export",
+        "stats": "stats:stats",
+        "train": "detect:train",
+        "predict": "detect:predict",
+        "evaluate": "detect:evaluate",
+        "experiment": "detect:experiment",
+        "transcripts": "transcripts:transcripts",
+        "collect": "collect:collect",
+    },
+    help="Prepare data for grammatical error detection, and train and score detectors.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+click.version_option(VERSION, prog_name="gedprep")(cli)
+
+
+def main() -> None:
+    log = logging.getLogger("gedprep")
+    log.addHandler(logging.StreamHandler(sys.stderr))
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    cli(prog_name="gedprep")

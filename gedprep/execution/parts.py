@@ -1,0 +1,114 @@
+"""Finished batches kept on disk beside the output, so that an interrupted stage can carry on."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from gedprep.errors import GedprepError
+from gedprep.execution.workers import Worker, parallel_map
+from gedprep.files import atomic_output
+from gedprep.summary import Summary, log, progress
+
+
+@dataclass
+class _PartWriter:
+    """Wraps a worker that returns rows and their summary, and saves both."""
+
+    worker: Worker
+
+    def load(self) -> None:
+        self.worker.load()
+
+    def __call__(self, job: tuple[Path, Any]) -> int:
+        path, task = job
+        rows, summary = self.worker(task)
+        saved = json.dumps({**summary.to_json(), "rejects": summary.rejects})
+        schema = rows.schema.with_metadata({"summary": saved})
+        options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+        with atomic_output(path) as draft, pa.ipc.new_file(str(draft), schema, options=options) as writer:
+            writer.write_table(rows)
+        return rows.num_rows
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._parts = 0
+
+    def compute(
+        self,
+        description: str,
+        worker: Worker,
+        tasks: Iterable[Any],
+        *,
+        total_rows: int | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> Summary:
+        """Run `worker`, which returns an Arrow table and a `Summary`, on each task that has no finished part."""
+        if finished := sum(1 for _ in self.folder.glob("*.arrow")):
+            log.info(f"{description}: continuing from {finished:,} finished parts")
+            total_rows = None
+        with progress(description, total=total_rows) as bar:
+            for rows in parallel_map(_PartWriter(worker), self._unfinished(tasks), jobs=jobs, scheduler=scheduler):
+                bar.update(rows)
+        summary = Summary()
+        for reader in self._readers():
+            saved = json.loads(reader.schema.metadata[b"summary"])
+            summary.add(Summary.from_json(saved))
+            summary.rejects += saved["rejects"]
+        return summary
+
+    def results(self) -> Iterator[pa.Table]:
+        """What `compute` made, in the order of its tasks."""
+        for reader in self._readers():
+            yield reader.read_all().replace_schema_metadata(None)
+
+    def _unfinished(self, tasks: Iterable[Any]) -> Iterator[tuple[Path, Any]]:
+        for task in tasks:
+            path = self._path(self._parts)
+            self._parts += 1
+            if not path.exists():
+                yield path, task
+
+    def _readers(self) -> Iterator[pa.RecordBatchFileReader]:
+        for number in range(self._parts):
+            with pa.OSFile(str(self._path(number))) as file:
+                yield pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"{number:08d}.arrow"
+
+
+@contextmanager
+def workspace(output: Path, fingerprint: str) -> Iterator[Workspace]:
+    """A hidden folder beside `output`, removed on success. Only a run with the same fingerprint finds its contents."""
+    output = output.resolve()
+    root = output.with_name(f".{output.name}.partial")
+    folder = root / fingerprint[:32]
+    root.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / "lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise GedprepError(f"another run is writing {output}") from None
+    worth_keeping = True
+    try:
+        for earlier in root.iterdir():
+            if earlier.is_dir() and earlier != folder:
+                shutil.rmtree(earlier)
+        folder.mkdir(exist_ok=True)
+        yield Workspace(folder)
+        worth_keeping = False
+    finally:
+        worth_keeping = worth_keeping and any(folder.glob("[!.]*"))
+        lock.release()
+        if not worth_keeping:
+            shutil.rmtree(root, ignore_errors=True)

@@ -1,0 +1,111 @@
+"""One ordered map over tasks: in this process, on local processes or on a Dask cluster."""
+
+import threading
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any, Protocol
+
+from gedprep.errors import GedprepError, require_extra
+
+SCHEDULER_TIMEOUT_S = 20
+# Workers that a killed parent leaves behind exit after this long.
+IDLE_TIMEOUT_S = 60
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Worker(Protocol):
+    """Sent to each process before it is loaded, so only its settings need to pickle."""
+
+    def load(self) -> None:
+        """Load models. Called once in each process."""
+
+    def __call__(self, task: Any) -> Any: ...
+
+
+def parallel_map(
+    worker: Worker, tasks: Iterable[Any], *, jobs: int | None = None, scheduler: str | None = None
+) -> Iterator[Any]:
+    """Results in the order of `tasks`, of which only a few are in memory at once. `jobs=None` means all cores."""
+    if jobs is not None and jobs < 1:
+        raise GedprepError("--jobs must be at least 1")
+    tasks = iter(tasks)
+    if scheduler is None and jobs != 1:
+        import loky
+
+        first = list(islice(tasks, jobs or loky.cpu_count()))
+        jobs, tasks = len(first), chain(first, tasks)
+    if scheduler is None and (jobs or 1) == 1:
+        for number, task in enumerate(tasks):
+            if number == 0:
+                worker.load()
+            yield worker(task)
+        return
+    run = uuid.uuid4().hex
+    with _cluster(scheduler) if scheduler else _processes(jobs or 1) as (submit, width):
+        pending: deque[Any] = deque()
+        for task in tasks:
+            pending.append(submit(_run_task, run, worker, task))
+            if len(pending) >= 3 * width():
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+_Pool = tuple[Callable[..., Any], Callable[[], int]]
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[_Pool]:
+    # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the user's script.
+    import loky
+
+    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=_ignore_interrupts, env=_ONE_THREAD)
+    try:
+        yield pool.submit, lambda: jobs
+    except BrokenExecutor:
+        raise GedprepError(
+            "a worker process died, perhaps for want of memory; run the command again, with fewer --jobs if need be"
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[_Pool]:
+    require_extra("cluster", "distributed")
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise GedprepError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        try:
+            yield (lambda *call: client.submit(*call, pure=False)), lambda: max(len(client.nthreads()), 2)
+        except KilledWorker:
+            raise GedprepError("one batch killed every Dask worker that tried it; give them more memory") from None
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches the whole process group, and only the parent should answer it."""
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+_loaded: dict[str, Worker] = {}
+# A Dask worker may have several threads, and the models are not thread-safe.
+_busy = threading.Lock()
+
+
+def _run_task(run: str, worker: Worker, task: Any) -> Any:
+    with _busy:
+        if run not in _loaded:
+            _loaded.clear()
+            worker.load()
+            _loaded[run] = worker
+        return _loaded[run](task)

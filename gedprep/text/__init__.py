@@ -1,0 +1,1 @@
+"""Tokenising, and the spaCy model."""

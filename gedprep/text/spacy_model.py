@@ -1,0 +1,83 @@
+"""Finding spaCy's English model, and fetching it the first time."""
+
+import asyncio
+import importlib.util
+import json
+import os
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from filelock import FileLock
+
+from gedprep.errors import GedprepError, input_error
+from gedprep.files import StrPath, cache_folder
+from gedprep.summary import log
+
+NAME = "en_core_web_sm"
+VERSION = "3.8.0"
+# The model is not on PyPI, so it comes from conda-forge's package of it.
+CHANNEL = "conda-forge"
+SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
+DOWNLOAD_TIMEOUT_S = 600
+
+
+def find_spacy_model(folder: StrPath | None = None) -> Path:
+    """The first of: `folder`, $GEDPREP_SPACY_MODEL, an installed copy, the cached copy, a fresh download."""
+    if named := folder or os.environ.get("GEDPREP_SPACY_MODEL"):
+        if found := _model_in(Path(named)):
+            return found
+        raise input_error(named, None, "no spaCy model here (a model's folder holds config.cfg and meta.json)")
+    installed = importlib.util.find_spec(NAME)
+    if installed and installed.origin and (found := _model_in(Path(installed.origin).parent)):
+        return found
+    cached = cache_folder() / f"{NAME}-{VERSION}"
+    if not cached.exists():
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{cached}.lock"):
+            if not cached.exists():
+                _download(cached)
+    return cached.resolve()
+
+
+def model_version(folder: Path) -> dict[str, str]:
+    """The model's name and version, for provenance."""
+    meta = json.loads((folder / "meta.json").read_text(encoding="utf-8"))
+    return {f"{meta['lang']}_{meta['name']}": meta["version"]}
+
+
+def _model_in(folder: Path) -> Path | None:
+    """The model itself, or the one inside an unpacked package."""
+    for pattern in ("config.cfg", "*/config.cfg", "*/*/config.cfg", "site-packages/*/*/config.cfg"):
+        for config in sorted(folder.glob(pattern)):
+            if config.with_name("meta.json").exists():
+                return config.parent.resolve()
+    return None
+
+
+def _download(destination: Path) -> None:
+    log.info(f"fetching spaCy's {NAME} {VERSION} (13 MB, MIT licence) from {CHANNEL} into {destination}")
+    with tempfile.TemporaryDirectory(dir=destination.parent) as scratch, ThreadPoolExecutor(1) as thread:
+        try:
+            # In a thread of its own, because a notebook already runs an event loop in this one.
+            thread.submit(asyncio.run, asyncio.wait_for(_fetch(Path(scratch)), DOWNLOAD_TIMEOUT_S)).result()
+        except Exception as error:  # rattler's errors share no base class
+            raise GedprepError(
+                f"could not fetch spaCy's {NAME} ({' '.join(str(error).split()) or 'timed out'}). Without a network, "
+                "copy the model's folder to this machine and name it with --spacy-model or GEDPREP_SPACY_MODEL"
+            ) from None
+        (Path(scratch) / "site-packages" / NAME / destination.name).rename(destination)
+
+
+async def _fetch(folder: Path) -> None:
+    import rattler
+    from rattler.package_streaming import download_and_extract
+
+    wanted = f"spacy-model-{NAME} =={VERSION}"
+    found = await rattler.Gateway().query([CHANNEL], ["noarch"], [wanted], recursive=False)
+    records = [record for channel in found for record in channel if (record.sha256 or b"").hex() == SHA256]
+    if not records:
+        raise LookupError("no package with the expected checksum is listed")
+    digest, _ = await download_and_extract(rattler.Client(), records[0].url, folder)
+    if digest.hex() != SHA256:
+        raise ValueError("the download does not match its checksum")

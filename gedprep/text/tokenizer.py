@@ -1,0 +1,76 @@
+"""Raw text to tokens. Every stage that tokenises does it here, so that counts and labels meet on the same tokens."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any, NamedTuple
+
+from gedprep.errors import GedprepError
+
+Span = tuple[int, int]
+
+_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛′´`ʼ", "'") | dict.fromkeys("“”„‟″", '"'))
+# Zero-width spaces and stray byte-order marks are white space to a reader, though not to Python.
+_SPACE = re.compile(r"[\s\u200b\ufeff]")
+
+
+class Tokenized(NamedTuple):
+    tokens: list[str]
+    offsets: list[Span]
+
+
+def fold(text: str) -> str:
+    """The form in which raw text is compared: NFC, with straight quotes."""
+    if text.isascii() and "`" not in text:
+        return text
+    return unicodedata.normalize("NFC", text).translate(_QUOTES)
+
+
+def plain_spaces(text: str) -> str:
+    """The text with each white-space character as a space, and so with the same offsets."""
+    return _SPACE.sub(" ", text)
+
+
+def split_on_spaces(text: str) -> Tokenized:
+    """The tokens of text that is already tokenised."""
+    return _cut(text, [match.span() for match in re.finditer(r"\S+", text)])
+
+
+def tokenize(text: str, lang: str = "en") -> Tokenized:
+    """spaCy's tokens, as they were typed. Texts that fold alike are cut alike, and white space is never a token."""
+    spaced = plain_spaces(text)
+    typed_offset = None
+    if not unicodedata.is_normalized("NFC", spaced):
+        spaced, typed_offset = _composed(spaced)
+    tokens = blank_pipeline(lang).tokenizer(spaced.translate(_QUOTES))
+    spans = [(token.idx, token.idx + len(token)) for token in tokens if not token.is_space]
+    if typed_offset:
+        spans = [(typed_offset[start], typed_offset[end]) for start, end in spans]
+    return _cut(text, [(start, end) for start, end in spans if text[start:end].strip()])
+
+
+@cache
+def blank_pipeline(lang: str) -> Any:
+    """spaCy's rules for a language, which need no model."""
+    import spacy
+
+    try:
+        return spacy.blank(lang)
+    except ImportError as error:
+        cause = " ".join(str(error).split())
+        raise GedprepError(f"spaCy cannot tokenise --lang {lang}; try --lang xx for general rules ({cause})") from None
+
+
+def _cut(text: str, spans: list[Span]) -> Tokenized:
+    return Tokenized([text[start:end] for start, end in spans], spans)
+
+
+def _composed(text: str) -> tuple[str, list[int]]:
+    """The text in NFC, and for each offset in that the offset in `text`."""
+    import regex
+
+    pieces, typed_offset = [], []
+    for cluster in regex.finditer(r" |\X", text):
+        pieces.append(unicodedata.normalize("NFC", cluster[0]))
+        typed_offset += [cluster.start()] * len(pieces[-1])
+    return "".join(pieces), [*typed_offset, len(text)]
