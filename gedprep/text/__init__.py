@@ -1,1 +1,1 @@
-"""Tokenising, and the spaCy model."""
+"""Tokenising, transcript conventions and the spaCy model."""
