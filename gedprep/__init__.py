@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gedprep.labelling.stage import label as label
     from gedprep.pipeline.demo import demo as demo
     from gedprep.pipeline.runner import run as run
+    from gedprep.report.statistics import stats as stats
     from gedprep.splitting.stage import split as split
     from gedprep.table import Table as Table
     from gedprep.table import open_table as open_table

@@ -1,0 +1,1 @@
+"""Descriptions of a table, for people to read."""

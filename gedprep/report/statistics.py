@@ -1,0 +1,159 @@
+"""What a corpus holds and which errors are in it, as in Table 2 of Caines et al. (2020)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gedprep.classes import OPERATIONS, type_operation
+from gedprep.edits import Edit, edits_from_cell
+from gedprep.errors import GedprepError
+from gedprep.table import Table, TableSource, open_table
+
+MAX_GROUPS = 20_000
+_COLUMNS_SHOWN = 6
+_UNCORRECTED = "UNK"
+_NO_VALUE = "(none)"
+# Each key of the result that counts distinct values, and the column that holds them.
+_DISTINCT = {
+    "speakers": "speaker",
+    "recordings": "recording",
+    "documents": "document",
+    "annotators": "annotator",
+    "distinct_texts": "id",
+}
+_OPERATION_NAMES = {"M": "missing", "R": "replacement", "U": "unnecessary", _UNCORRECTED: "not corrected"}
+
+
+def stats(table: TableSource, *, by: str | None = None) -> dict[str, Any]:
+    """Sizes, the edit rate, and the shares of operations and error types.
+
+    `texts`, `tokens` and `edits` count every row, so a text counts once for each of its annotators. A figure that the
+    table cannot give is None. With `by`, `groups` holds the same figures for each value of that column.
+    """
+    table = open_table(table)
+    if by is not None:
+        by = table.column_named(by)
+        if pa.types.is_nested(table.schema.field(by).type):
+            raise GedprepError(f"--by needs a column with one value per row, and {by!r} holds lists")
+    overall = _Tally()
+    groups: dict[Any, _Tally] = defaultdict(_Tally)
+    for row, group in _rows(table, by):
+        overall.add(row)
+        if by is not None:
+            groups[group].add(row)
+            if len(groups) > MAX_GROUPS:
+                raise GedprepError(f"--by {by} gives more than the limit of {MAX_GROUPS:,} groups")
+    result = overall.figures()
+    if by is not None:
+        values = sorted(groups, key=lambda value: (value is None, value))
+        named = {_NO_VALUE if value is None else str(value): groups[value].figures() for value in values}
+        result |= {"by": by, "groups": named}
+    return result
+
+
+def render(result: dict[str, Any]) -> str:
+    """A table with a column for the whole corpus and one for each group, in blocks that fit a terminal."""
+    columns = [("all", result), *result.get("groups", {}).items()]
+    blocks = (columns[first : first + _COLUMNS_SHOWN] for first in range(0, len(columns), _COLUMNS_SHOWN))
+    return "\n\n".join(_aligned(list(_lines(result, block))) for block in blocks)
+
+
+@dataclass
+class _Tally:
+    distinct: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    sums: Counter[str] = field(default_factory=Counter)
+    operations: Counter[str] = field(default_factory=Counter)
+    types: Counter[str] = field(default_factory=Counter)
+
+    def add(self, row: dict[str, Any]) -> None:
+        for key, column in _DISTINCT.items():
+            if row.get(column):
+                self.distinct[key].add(row[column])
+        labels = row.get("labels") or []
+        self.sums["texts"] += 1
+        self.sums["tokens"] += row["tokens"]
+        self.sums["labelled"] += len(labels) - labels.count(None)
+        self.sums["incorrect"] += labels.count(1)
+        if row.get("edits") is not None:
+            self.sums["annotated_texts"] += 1
+            self.sums["annotated_tokens"] += row["tokens"]
+            for edit in edits_from_cell(row["edits"]):
+                self.operations[_operation(edit)] += 1
+                if category := _category(edit):
+                    self.types[category] += 1
+
+    def figures(self) -> dict[str, Any]:
+        sums, edits = self.sums, self.operations.total()
+        operations = [*OPERATIONS, *({_UNCORRECTED} & self.operations.keys())] if edits else []
+        return {
+            **{key: len(self.distinct[key]) or None for key in _DISTINCT},
+            "texts": sums["texts"],
+            "tokens": sums["tokens"],
+            "edits": edits if sums["annotated_texts"] else None,
+            "edits_per_100_tokens": _per_100(edits, sums["annotated_tokens"]),
+            "incorrect_per_100_tokens": _per_100(sums["incorrect"], sums["labelled"]),
+            "operations": {name: _part(self.operations[name], edits) for name in operations},
+            "types": {name: _part(self.types[name], edits) for name in sorted(self.types)},
+        }
+
+
+def _rows(table: Table, by: str | None) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Each row, with `tokens` as their number, and its group."""
+    columns = [name for name in ("tokens", "labels", "edits", *_DISTINCT.values(), by) if name in table.columns]
+    for batch in table.batches(filter(None, columns)):
+        for row in batch.set_column(0, "tokens", pc.list_value_length(batch["tokens"])).to_pylist():
+            group = row[by] if by else None
+            # An empty cell is "" from a CSV and NaN from pandas.
+            yield row, None if group == "" or group != group else group
+
+
+def _operation(edit: Edit) -> str:
+    return _UNCORRECTED if edit.uncorrected else type_operation(edit.type or "") or edit.operation
+
+
+def _category(edit: Edit) -> str | None:
+    return edit.type[2:] if edit.type and type_operation(edit.type) else edit.type
+
+
+def _per_100(count: int, total: int) -> float | None:
+    return 100 * count / total if total else None
+
+
+def _part(count: int, total: int) -> dict[str, float]:
+    return {"count": count, "share": count / total}
+
+
+def _lines(overall: dict[str, Any], columns: list[tuple[str, dict[str, Any]]]) -> Iterator[list[str]]:
+    yield [overall.get("by", ""), *(name for name, _ in columns)]
+    for key, value in overall.items():
+        if isinstance(value, int | float) and (key != "distinct_texts" or value != overall["texts"]):
+            yield [key.replace("_", " "), *(_number(figures[key]) for _, figures in columns)]
+    for section in ("operations", "types"):
+        if overall[section]:
+            yield from ([], [f"{section}, % of edits"])
+        for name in overall[section]:
+            shares = (_percent(figures, section, name) for _, figures in columns)
+            yield [f"  {_OPERATION_NAMES[name] if section == 'operations' else name}", *shares]
+
+
+def _percent(figures: dict[str, Any], section: str, name: str) -> str:
+    return _number(_per_100(figures[section].get(name, {"count": 0})["count"], figures["edits"] or 0))
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.1f}"
+
+
+def _aligned(lines: list[list[str]]) -> str:
+    # Names come from the corpus, and must not steer the terminal.
+    lines = [[cell if cell.isprintable() else repr(cell) for cell in line] for line in lines]
+    widths = [max(len(line[place]) for line in lines if place < len(line)) for place in range(len(lines[0]))]
+    return "\n".join(
+        "  ".join(chain((cell.ljust(widths[0]) for cell in line[:1]), map(str.rjust, line[1:], widths[1:]))).rstrip()
+        for line in lines
+    )
