@@ -1,0 +1,50 @@
+"""Sentences of the British National Corpus, XML edition.
+
+An `s` element is a sentence. Its words (`w`) and punctuation (`c`) may lie inside `mw`, `hi`, `corr` or `trunc`, and
+each holds the space that follows it.
+"""
+
+import zlib
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from xopen import xopen
+
+from gedprep.enrich.corpus_files import CorpusFile
+from gedprep.errors import input_error
+
+_ROOTS = ("bncDoc", "bnc")
+# Words are missing here, so their neighbours do not form a gram.
+_OMISSIONS = ("gap", "unclear")
+_BETWEEN_WORDS = ("pause", "vocal", "event", "shift")
+
+
+def read_bnc(file: CorpusFile, *, own_tokens: bool) -> Iterator[str]:
+    """Each sentence as it was written or, with `own_tokens`, with a space between each of the BNC's tokens."""
+    try:
+        with file.open() as stored, xopen(stored, "rb", threads=0) as stream:
+            # Expat loads no external entities, and limits the expansion of internal ones.
+            events = ElementTree.iterparse(stream)
+            for _, element in events:
+                if element.tag == "s":
+                    yield from _stretches(element, " " if own_tokens else "")
+                    element.clear()
+    except ElementTree.ParseError as error:
+        raise input_error(file.name, error.position[0], f"not well-formed XML: {error.msg.split(':')[0]}") from None
+    except (OSError, EOFError, LookupError, ValueError, zlib.error) as error:
+        raise input_error(file.name, None, f"cannot be read: {error}") from None
+    root = events.root.tag  # type: ignore[attr-defined]
+    if root not in _ROOTS:
+        raise input_error(file.name, None, f"not BNC XML (it holds <{root}>, not <bncDoc>); see --include")
+
+
+def _stretches(sentence: ElementTree.Element, separator: str) -> Iterator[str]:
+    stretches: list[list[str]] = [[]]
+    for element in sentence.iter():
+        if element.tag in ("w", "c"):
+            stretches[-1].append(element.text or "")
+        elif element.tag in _OMISSIONS:
+            stretches.append([])
+        elif element.tag in _BETWEEN_WORDS:
+            stretches[-1].append(" ")
+    return filter(str.strip, map(separator.join, stretches))

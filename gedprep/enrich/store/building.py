@@ -1,0 +1,173 @@
+"""From chunks of tokenised text to a store, in memory that does not grow with the corpus.
+
+Each step leaves whole files in the workspace, and is skipped if it finds them there.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from xopen import xopen
+
+from gedprep.enrich.store import layout
+from gedprep.enrich.store.database import connect, literal
+from gedprep.execution import Workspace
+from gedprep.files import atomic_output
+from gedprep.summary import progress
+
+BUCKET_TOKENS = 2_000_000
+
+# A row for each token: its word and the next two, with 0 for those past the end of the sentence.
+_WINDOWS = pa.schema([(place, pa.int32()) for place in ("first", "second", "third")])
+_CHUNK_WORDS = pa.schema([("chunk", pa.int32()), ("place", pa.int32()), ("word", pa.string()), ("count", pa.int64())])
+_BATCH_ROWS = 1 << 18
+
+
+def encode_sentences(sentences: pa.ListArray) -> pa.Table:
+    """A chunk, in one row: its distinct words, and its text as their numbers from 1, with 0 after each sentence."""
+    encoded = pc.dictionary_encode(sentences.flatten())
+    ends = np.cumsum(pc.list_value_length(sentences).to_numpy())
+    numbers = np.insert(encoded.indices.to_numpy() + 1, ends, 0)
+    columns = {"words": encoded.dictionary, "numbers": pa.array(numbers, pa.int32())}
+    return pa.table({name: pa.ListArray.from_arrays([0, len(values)], values) for name, values in columns.items()})
+
+
+def build_store(
+    work: Workspace,
+    destination: Path,
+    *,
+    tokens: int,
+    lowercase: bool,
+    folded: bool,
+    memory: str,
+    jobs: int | None,
+    keep_text: bool = False,
+    details: dict[str, Any] | None = None,
+) -> layout.Store:
+    """Count the chunks that `work` has computed with `encode_sentences`, which hold `tokens` tokens in all."""
+    folder = work.folder / "merging"
+    folder.mkdir(exist_ok=True)
+    buckets = max(math.ceil(tokens / BUCKET_TOKENS), 1)
+    names = layout.count_files(buckets)
+    with connect(memory, folder, jobs) as database:
+        _number_words(database, work, folder)
+        spilled = _spill_windows(work, folder, buckets)
+        for bucket in progress("count: merging", range(buckets), unit="buckets"):
+            _count_bucket(database, spilled, bucket, folder)
+    if keep_text:
+        _write_text(work, folder / layout.TEXT)
+        names.append(layout.TEXT)
+    with atomic_output(destination) as draft:
+        draft.mkdir()
+        for name in names:
+            (folder / name).rename(draft / name)
+        layout.Store(draft, lowercase, folded, buckets).write_manifest({"tokens": tokens, **(details or {})})
+    return layout.Store.open(destination)
+
+
+def _chunks(work: Workspace) -> Iterator[tuple[pa.Array, np.ndarray]]:
+    for chunk in work.results():
+        yield chunk["words"][0].values, chunk["numbers"][0].values.to_numpy()
+
+
+def _number_words(database: duckdb.DuckDBPyConnection, work: Workspace, folder: Path) -> None:
+    """Write the store's words, and for each chunk the store's number for each of the chunk's own."""
+    words, chunk_words, renumbering = folder / layout.WORDS, folder / "chunk-words.parquet", folder / "ids.parquet"
+    if words.exists() and renumbering.exists():
+        return
+    with pq.ParquetWriter(chunk_words, _CHUNK_WORDS, use_dictionary=False, write_statistics=False) as writer:
+        for chunk, (distinct, numbers) in enumerate(progress("count: listing words", _chunks(work), unit="chunks")):
+            size = len(distinct)
+            columns = [np.full(size, chunk), np.arange(size), distinct, np.bincount(numbers)[1:]]
+            writer.write_table(pa.table(columns, schema=_CHUNK_WORDS), _BATCH_ROWS)
+    database.execute(
+        """SELECT (row_number() OVER (ORDER BY count DESC, word))::INTEGER AS id, word, count
+           FROM (SELECT word, sum(count)::BIGINT AS count FROM read_parquet(?) GROUP BY word) ORDER BY id""",
+        [literal(chunk_words)],
+    )
+    _save_result(database, words)
+    database.execute(
+        "SELECT id FROM read_parquet(?) JOIN read_parquet(?) USING (word) ORDER BY chunk, place",
+        [literal(chunk_words), literal(words)],
+    )
+    _save_result(database, renumbering)
+    chunk_words.unlink()
+
+
+def _spill_windows(work: Workspace, folder: Path, buckets: int) -> list[Path]:
+    """For each chunk, a file with one batch of windows for each bucket."""
+    paths = []
+    with pq.ParquetFile(folder / "ids.parquet", pre_buffer=False) as renumbering:
+        batches = renumbering.iter_batches(_BATCH_ROWS, use_threads=False)
+        waiting = np.empty(0, np.int32)
+        for chunk, (distinct, numbers) in enumerate(progress("count: sorting", _chunks(work), unit="chunks")):
+            while len(waiting) < len(distinct):
+                waiting = np.concatenate([waiting, next(batches)["id"].to_numpy()])
+            ids, waiting = np.insert(waiting[: len(distinct)], 0, 0), waiting[len(distinct) :]
+            paths.append(folder / f"windows-{chunk:08d}.arrow")
+            if not paths[-1].exists():
+                _write_windows(np.append(ids[numbers], np.int32(0)), buckets, paths[-1])
+    return paths
+
+
+def _write_windows(text: np.ndarray, buckets: int, path: Path) -> None:
+    starts = np.flatnonzero(text)
+    first, second = text[starts], text[starts + 1]
+    third = np.where(second > 0, text[starts + 2], 0)
+    # NumPy sorts 16-bit numbers in linear time.
+    bucket = layout.bucket_of(first, second, buckets).astype(np.min_scalar_type(buckets))
+    order = np.argsort(bucket, kind="stable")
+    windows = pa.record_batch([first[order], second[order], third[order]], schema=_WINDOWS)
+    sizes = np.bincount(bucket, minlength=buckets)
+    with atomic_output(path) as draft, pa.ipc.new_file(str(draft), _WINDOWS) as writer:
+        for end, size in zip(np.cumsum(sizes), sizes, strict=True):
+            writer.write_batch(windows.slice(end - size, size))
+
+
+def _read_windows(spilled: Iterable[Path], bucket: int) -> Iterator[pa.RecordBatch]:
+    for path in spilled:
+        with pa.OSFile(str(path)) as file:
+            yield pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False)).get_batch(bucket)
+
+
+def _count_bucket(database: duckdb.DuckDBPyConnection, spilled: list[Path], bucket: int, folder: Path) -> None:
+    bigrams, trigrams = (folder / layout.gram_file(grams, bucket) for grams in ("bigrams", "trigrams"))
+    if bigrams.exists() and trigrams.exists():
+        return
+    database.register("windows", pa.RecordBatchReader.from_batches(_WINDOWS, _read_windows(spilled, bucket)))
+    database.execute(
+        """CREATE OR REPLACE TABLE counted AS
+           SELECT first, second, third, count(*) AS count FROM windows WHERE second > 0 GROUP BY ALL"""
+    )
+    database.execute("SELECT first, second, sum(count)::BIGINT AS count FROM counted GROUP BY ALL ORDER BY 1, 2")
+    _save_result(database, bigrams)
+    database.execute("SELECT * FROM counted WHERE third > 0 ORDER BY 1, 2, 3")
+    _save_result(database, trigrams)
+
+
+def _save_result(database: duckdb.DuckDBPyConnection, path: Path) -> None:
+    # Not DuckDB's own writer, whose bytes depend on the number of threads.
+    batches = database.to_arrow_reader(_BATCH_ROWS)
+    with (
+        atomic_output(path) as draft,
+        pq.ParquetWriter(draft, batches.schema, compression="zstd", use_dictionary=["count"]) as writer,
+    ):
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def _write_text(work: Workspace, path: Path) -> None:
+    if path.exists():
+        return
+    with atomic_output(path) as draft, xopen(draft, "wt", encoding="utf-8", newline="\n", threads=0) as stream:
+        for distinct, numbers in progress("count: writing the text", _chunks(work), unit="chunks"):
+            ends = np.flatnonzero(numbers == 0)
+            offsets = np.insert(ends - np.arange(len(ends)), 0, 0)
+            sentences = pa.ListArray.from_arrays(offsets, distinct.take(numbers[numbers > 0] - 1))
+            stream.writelines(f"{line}\n" for line in pc.binary_join(sentences, " ").to_pylist())
