@@ -1,0 +1,48 @@
+"""`gedprep enrich timing` and `gedprep enrich prosody`."""
+
+from typing import Any
+
+import click
+
+from gedprep.cli import options
+
+audio_root = click.option("--audio-root", metavar="DIR", help="Look for the recordings here, after they have moved.")
+
+
+@click.command()
+@options.table
+@options.table_output
+@click.option("--timings", metavar="DIR", help="Take the times from the TextGrid or CTM files here; align nothing.")
+@click.option("--tier", metavar="NAME", help="The TextGrid tier that holds the words.  [default: found by its name]")
+@click.option(
+    "--suspect-below",
+    type=float,
+    metavar="SCORE",
+    help="Name the rows with a lower alignment_score.  [default: set for each kind of score]",
+)
+@audio_root
+@options.jobs
+@options.scheduler
+def timing(**arguments: Any) -> None:
+    """Add each token's start and end time, by forced alignment."""
+    from gedprep.speech.timing import enrich_timing
+
+    enrich_timing(**arguments)
+
+
+@click.command()
+@options.table
+@options.table_output
+@click.option("--pitch-floor", default=75.0, show_default=True, metavar="HZ", help="The lowest F0 to look for.")
+@click.option("--pitch-ceiling", default=600.0, show_default=True, metavar="HZ", help="The highest F0 to look for.")
+@click.option(
+    "--normalize-by", metavar="COLUMN", help="Also add z-scores within each value of this column, such as speaker."
+)
+@audio_root
+@options.jobs
+@options.scheduler
+def prosody(**arguments: Any) -> None:
+    """Add each token's duration, pauses, F0 and energy."""
+    from gedprep.speech.prosody import enrich_prosody
+
+    enrich_prosody(**arguments)
