@@ -50,7 +50,7 @@ def status(store: str, as_json: bool) -> None:
 
 @collect.command()
 @click.argument("store")
-@options.output("The file to write: .csv, .tsv or .jsonl.", "FILE")
+@options.output("The file to write: .csv or .jsonl.", "FILE")
 @click.option("--min-seconds", default=0.0, metavar="S", help="Drop submissions that took less time.")
 @click.option("--require-played", is_flag=True, help="Drop submissions whose recording was never played.")
 @click.option("--min-heard", default=0.0, metavar="SHARE", help="Drop those with less of it played, from 0 to 1.")

@@ -18,7 +18,7 @@ def transcripts() -> None:
 
 @transcripts.command()
 @click.argument("file")
-@options.output("The file to write, with a row for each recording: .csv, .tsv or .jsonl.", "FILE")
+@options.output("The file to write, with a row for each recording: .csv or .jsonl.", "FILE")
 @click.option("--vote", is_flag=True, help="Only vote, even where there is audio.")
 @click.option("--audio-root", metavar="DIR", help="Where relative audio paths start.  [default: FILE's folder]")
 @_columns

@@ -15,6 +15,10 @@ from gedprep.formats.json_lines import as_text, field_types, read_objects
 from gedprep.summary import Summary
 
 HEADER_SEARCH_LINES = 50
+# In a sheet of ours, this column names the row's cells to which `spreadsheet_safe` added an apostrophe, between pipes.
+ESCAPED_COLUMN = "apostrophe_added_to"
+# A line that names this many roles is the header, whatever text the rows below it hold.
+_CONVINCING_ROLES = 3
 _DELIMITERS = "\t,;|"
 # A sheet of one column has no delimiter, and its commas are text.
 _NO_DELIMITER = "\0"
@@ -71,6 +75,7 @@ class Sheet:
             self._quoted = self._delimiter != "\t" or self._tabs_with_quoting(opening[self._header_line - 1])
             self._names = self._column_names()
             types = dict.fromkeys(filter(None, self._names), pa.string())
+            types.pop(ESCAPED_COLUMN, None)
         self.column_of = self._match_roles(list(types), [*required, *named])
         self.others = {name: kind for name, kind in types.items() if name not in self.column_of.values()}
 
@@ -101,7 +106,12 @@ class Sheet:
         if not candidates:
             raise input_error(self.path, None, "the file is empty")
         number, delimiter, cells = max(
-            candidates, key=lambda found: (len(wanted & set(map(plain_name, found[2]))), -found[0], len(found[2]))
+            candidates,
+            key=lambda found: (
+                min(len(wanted & set(map(plain_name, found[2]))), _CONVINCING_ROLES),
+                -found[0],
+                len(found[2]),
+            ),
         )
         return number, delimiter if len(cells) > 1 else _NO_DELIMITER, cells
 
@@ -165,9 +175,11 @@ class Sheet:
         for line, cells in self._rows(self._quoted):
             if any(cells[len(self._names) :]):
                 problem = f"{len(cells)} cells under {len(self._names)} column names"
-                raise input_error(self.path, line, f"{problem}; a cell that holds {self._delimiter!r} must be in quotes")
+                raise input_error(
+                    self.path, line, f"{problem}; a cell that holds {self._delimiter!r} must be in quotes"
+                )
             if list(map(plain_name, filter(None, cells))) != list(map(plain_name, filter(None, self._header))):
-                yield line, {name: cell or None for name, cell in zip(self._names, cells, strict=False) if name}
+                yield line, _unescaped({name: cell for name, cell in zip(self._names, cells, strict=False) if name})
             elif summary:
                 summary.count("repeated header rows skipped", f"line {line}")
 
@@ -192,6 +204,11 @@ class Sheet:
         except csv.Error as error:
             problem = f"the quotes in this row do not pair up ({error}); within a quoted cell, write a quote twice"
             raise input_error(self.path, line, problem) from None
+
+
+def _unescaped(cells: dict[str, str]) -> dict[str, str | None]:
+    escaped = cells.pop(ESCAPED_COLUMN, "").split("|")
+    return {name: (cell.removeprefix("'") if name in escaped else cell) or None for name, cell in cells.items()}
 
 
 def _split(line: str, delimiter: str) -> list[str]:
