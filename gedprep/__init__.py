@@ -11,6 +11,9 @@ from gedprep._version import VERSION
 from gedprep.errors import GedprepError
 
 if TYPE_CHECKING:
+    from gedprep.collect.exporting import collect_export as collect_export
+    from gedprep.collect.server import collect_serve as collect_serve
+    from gedprep.collect.status import collect_status as collect_status
     from gedprep.formats.exporting import export as export
     from gedprep.labelling.stage import label as label
     from gedprep.pipeline.demo import demo as demo
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from gedprep.splitting.stage import split as split
     from gedprep.table import Table as Table
     from gedprep.table import open_table as open_table
+    from gedprep.transcripts.comparison import compare_transcripts as compare_transcripts
+    from gedprep.transcripts.merging import merge_transcripts as merge_transcripts
 
 __version__ = VERSION
 

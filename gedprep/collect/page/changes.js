@@ -1,0 +1,68 @@
+// Word-by-word differences between two texts.
+
+// Past this many cells, the stretch between the first and last difference counts as one change.
+const MAX_CELLS = 4_000_000;
+
+// Words, runs of white space and single marks. Joined, they give the text back.
+const pieces = (text) => text.match(/[\p{L}\p{M}\p{N}'’]+|\s+|[^]/gu) ?? [];
+
+// The changes that turn one list into the other, each as {start, end, text} over the first.
+function changesBetween(before, after) {
+  let head = 0, tail = 0;
+  const shortest = Math.min(before.length, after.length);
+  while (head < shortest && before[head] === after[head]) head++;
+  while (tail < shortest - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const a = before.slice(head, before.length - tail), b = after.slice(head, after.length - tail);
+  if (a.length * b.length > MAX_CELLS) return [{ start: head, end: head + a.length, text: b.join("") }];
+
+  // A shared word outweighs shared spaces, which match almost anywhere.
+  const worth = a.map((piece) => (piece.trim() ? 4 : 1));
+  const shared = Array.from({ length: a.length + 1 }, () => new Uint32Array(b.length + 1));
+  for (let i = a.length - 1; i >= 0; i--) {
+    for (let j = b.length - 1; j >= 0; j--) {
+      shared[i][j] = a[i] === b[j] ? shared[i + 1][j + 1] + worth[i] : Math.max(shared[i + 1][j], shared[i][j + 1]);
+    }
+  }
+  const changes = [];
+  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+    if (a[i] === b[j]) {
+      i++, j++;
+      continue;
+    }
+    if (changes.at(-1)?.end !== head + i) changes.push({ start: head + i, end: head + i, text: "" });
+    if (j === b.length || (i < a.length && shared[i + 1][j] >= shared[i][j + 1])) changes.at(-1).end = head + ++i;
+    else changes.at(-1).text += b[j++];
+  }
+  return changes;
+}
+
+// The text as a list of [tag, text], where the tag is "del", "ins" or null.
+export function marked(before, after) {
+  const old = pieces(before), runs = [];
+  let position = 0;
+  for (const { start, end, text } of changesBetween(old, pieces(after))) {
+    runs.push([null, old.slice(position, start).join("")], ["del", old.slice(start, end).join("")], ["ins", text]);
+    position = end;
+  }
+  return [...runs, [null, old.slice(position).join("")]].filter(([, text]) => text);
+}
+
+// Apply to `base` both the changes that made `first` and those that made `second`. Where they clash, `second` wins.
+export function combined(base, first, second) {
+  const old = pieces(base);
+  const kept = changesBetween(old, pieces(second));
+  let clash = false;
+  const carried = changesBetween(old, pieces(first)).filter((change) => {
+    const rivals = kept.filter(
+      ({ start, end }) => (start < change.end && change.start < end) || (start === change.start && end === change.end),
+    );
+    clash ||= rivals.some(({ text }) => text !== change.text);
+    return !rivals.length;
+  });
+  let text = "", position = 0;
+  for (const change of [...kept, ...carried].sort((x, y) => x.start - y.start || x.end - y.end)) {
+    text += old.slice(position, change.start).join("") + change.text;
+    position = change.end;
+  }
+  return { text: text + old.slice(position).join(""), clash };
+}

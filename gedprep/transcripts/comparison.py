@@ -1,0 +1,172 @@
+"""`gedprep transcripts compare`: the measures of Section 3.2 of Caines et al. (2020), and agreement."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from rapidfuzz.distance import OSA, Levenshtein
+
+from gedprep.errors import GedprepError
+from gedprep.summary import Summary
+from gedprep.table import TableSource
+from gedprep.transcripts.agreement import alpha, shared_tokens
+from gedprep.transcripts.reading import Recordings, Stretch, Transcription, read_recordings
+from gedprep.transcripts.words import plain_words
+
+_NO_VALUE = "(none)"
+_OPERATIONS = {"replace": "substitutions", "delete": "deletions", "insert": "insertions"}
+# Each figure that is printed, with its heading and format.
+_SHOWN = {
+    "recordings": ("recordings or texts", ","),
+    "transcriptions": ("rows", ","),
+    "wer": ("WER", ".1%"),
+    "mean_wer": ("mean WER", ".1%"),
+    "edits_per_100_tokens": ("edits/100", ".1f"),
+    "distance": ("distance", ".1f"),
+    "characters": ("length", ".1f"),
+    "corrections_per_100_tokens": ("corrections/100", ".1f"),
+    "alpha": ("alpha", ".3f"),
+    "alpha_tokens": ("on tokens", ","),
+}
+
+
+def compare_transcripts(
+    file: TableSource,
+    *,
+    reference: TableSource | None = None,
+    by: str | None = None,
+    exact: bool = False,
+    columns: dict[str, str] | None = None,
+    encoding: str | None = None,
+) -> dict[str, Any]:
+    """Word error rate against `reference`, string distance within each recording, and agreement on token labels.
+
+    `file` and `reference` are each a sheet with a row for each transcription, or a table. Letter case and punctuation
+    count only if `exact`. A figure that the input cannot give is None. With `by`, `groups` holds the same figures for
+    each value of that column. `notes` counts what was left out or treated specially.
+    """
+    summary, words_of = Summary(), str.split if exact else plain_words
+    recordings, by = read_recordings(file, columns or {}, encoding, by, summary)
+    references = {} if reference is None else _references(reference, recordings, columns, encoding, words_of, summary)
+    overall = _Tally()
+    groups: dict[str, _Tally] = defaultdict(_Tally)
+    for stretch, rows in recordings.items():
+        truths = references.get(stretch, [])
+        if reference is not None and not truths:
+            summary.count("rows without a reference, left out of the error rates", str(stretch), len(rows))
+        summary.count("empty rows, scored as having no words", str(stretch), sum(not row.text for row in rows))
+        measured = list(zip(rows, _measures(rows, truths, words_of), strict=True))
+        overall.add(measured)
+        if by:
+            for value in {_group(row, by) for row in rows}:
+                groups[value].add([(row, sums) for row, sums in measured if _group(row, by) == value])
+    result = overall.figures()
+    if by:
+        result |= {"by": by, "groups": {value: groups[value].figures() for value in sorted(groups)}}
+    notes = {what: {"count": count, "examples": summary.examples[what]} for what, count in summary.counts.items()}
+    return result | {"exact": exact, "notes": notes}
+
+
+def render(result: dict[str, Any]) -> str:
+    rows = [("all", result), *result.get("groups", {}).items()]
+    keys = [key for key in _SHOWN if result[key] is not None]
+    lines = [[result.get("by", ""), *(_SHOWN[key][0] for key in keys)]]
+    for name, figures in rows:
+        cells = ("-" if figures[key] is None else format(figures[key], _SHOWN[key][1]) for key in keys)
+        lines.append([name if name.isprintable() else repr(name), *cells])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    table = ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in lines]
+    notes = [f"{note['count']:,} {what}, such as {note['examples'][0]}" for what, note in result["notes"].items()]
+    return "\n".join(table + notes)
+
+
+@dataclass
+class _Tally:
+    sums: dict[str, float] = field(default_factory=lambda: defaultdict(int))
+    units: list[list[int]] = field(default_factory=list)
+
+    def add(self, measured: list[tuple[Transcription, dict[str, float]]]) -> None:
+        """Add rows of one recording."""
+        self.sums["recordings"] += 1
+        self.units += shared_tokens([row.annotation for row, _ in measured if row.annotation])
+        for _, sums in measured:
+            for name, value in sums.items():
+                self.sums[name] += value
+
+    def figures(self) -> dict[str, Any]:
+        sums = self.sums
+
+        def ratio(part: str, whole: str, scale: int = 1) -> float | None:
+            return scale * sums[part] / sums[whole] if sums[whole] else None
+
+        return {
+            "recordings": sums["recordings"],
+            "transcriptions": sums["rows"],
+            "wer": ratio("errors", "reference_words"),
+            "mean_wer": ratio("wer", "pairs"),
+            **{name: sums[name] if sums["pairs"] else None for name in ("reference_words", *_OPERATIONS.values())},
+            "edits_per_100_tokens": ratio("errors", "words", 100),
+            "distance": ratio("distance", "rows_with_others"),
+            "characters": ratio("characters", "rows_with_others"),
+            "corrections_per_100_tokens": ratio("corrections", "corrected_tokens", 100),
+            "alpha": alpha(self.units),
+            "alpha_tokens": len(self.units) or None,
+        }
+
+
+def _measures(
+    rows: list[Transcription], references: list[list[str]], words_of: Callable[[str], list[str]]
+) -> Iterator[dict[str, float]]:
+    """What each of a recording's rows adds to the totals."""
+    words = [words_of(row.text) for row in rows]
+    texts = [" ".join(found) for found in words]
+    for row, own_words, text in zip(rows, words, texts, strict=True):
+        sums: dict[str, float] = defaultdict(int, rows=1)
+        for truth in references:
+            edits = Counter(_OPERATIONS[edit.tag] for edit in Levenshtein.editops(truth, own_words))
+            errors = edits.total()
+            pair = {"pairs": 1, "reference_words": len(truth), "words": len(own_words), "wer": errors / len(truth)}
+            for name, value in {**pair, **edits, "errors": errors}.items():
+                sums[name] += value
+        if len(rows) > 1 and row.transcribed:
+            distance = sum(OSA.distance(text, other) for other in texts) / (len(rows) - 1)
+            sums |= {"rows_with_others": 1, "distance": distance, "characters": len(text)}
+        if row.annotation and row.annotation.edits is not None:
+            sums |= {"corrections": row.annotation.edits, "corrected_tokens": len(row.annotation.tokens)}
+        yield sums
+
+
+def _group(row: Transcription, by: str) -> str:
+    value = row.cells.get(by)
+    return _NO_VALUE if value in (None, "") or value != value else str(value)
+
+
+def _references(
+    source: TableSource,
+    recordings: Recordings,
+    columns: dict[str, str] | None,
+    encoding: str | None,
+    words_of: Callable[[str], list[str]],
+    summary: Summary,
+) -> dict[Stretch, list[list[str]]]:
+    """The words of each reference. Its columns may have their usual names, or those that the other file has."""
+    try:
+        found, _ = read_recordings(source, columns or {}, encoding, None, summary)
+    except GedprepError:
+        if not columns:
+            raise
+        found, _ = read_recordings(source, {}, encoding, None, summary)
+    if not found.keys() & recordings.keys():
+        first, other = (str(next(iter(keys), "nothing")) for keys in (recordings, found))
+        raise GedprepError(f"the reference shares no recording with the file; it has {other!r}, and the file {first!r}")
+    references: dict[Stretch, list[list[str]]] = defaultdict(list)
+    for stretch, rows in found.items():
+        for row in rows:
+            if stretch not in recordings:
+                summary.count("references without a transcription, left out", str(stretch))
+            elif words := words_of(row.text):
+                references[stretch].append(words)
+            else:
+                summary.count("empty references, left out", str(stretch))
+    return references

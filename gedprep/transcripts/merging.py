@@ -1,0 +1,142 @@
+"""`gedprep transcripts merge`."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gedprep.errors import input_error, require_extra
+from gedprep.execution import parallel_map
+from gedprep.files import StrPath
+from gedprep.formats.delimited import Sheet, plain_name
+from gedprep.formats.sheet_writing import check_sheet_output, path_from, write_sheet
+from gedprep.speech import AudioError, Recogniser, read_audio
+from gedprep.summary import Summary, progress
+from gedprep.transcripts.listening import choose
+from gedprep.transcripts.reading import Recordings, Stretch, Transcription, open_sheet, sheet_recordings
+from gedprep.transcripts.voting import Candidate, ballots
+from gedprep.transcripts.words import plain_words
+
+_COLUMNS = ("recording", "audio", "segment_start", "segment_end", "source", "transcriptions", "merged_by")
+_METHODS = {
+    "single": "had one transcription",
+    "agreement": "had the same words in every transcription",
+    "audio": "merged by their audio",
+    "vote": "merged by vote",
+}
+
+
+class _Task(NamedTuple):
+    stretch: Stretch
+    audio: Path | None
+    texts: list[str]
+
+
+def merge_transcripts(
+    file: StrPath,
+    output: StrPath,
+    *,
+    vote: bool = False,
+    audio_root: StrPath | None = None,
+    columns: dict[str, str] | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Path:
+    """Combine each recording's transcriptions in `file`, and write a sheet that `collect_serve` and `label` read.
+
+    Where they differ, an English recogniser picks the words that fit the audio. Without audio, or with `vote`, the
+    majority wins.
+    """
+    file, output = Path(file), Path(output)
+    check_sheet_output(output, [file])
+    sheet, summary = open_sheet(file, columns, encoding), Summary()
+    recordings = sheet_recordings(sheet, summary)
+    tasks = _tasks(recordings, Path(audio_root or file.parent), summary)
+    if not tasks:
+        raise input_error(file, None, "every transcription is empty")
+    listens = not vote and any(task.audio for task in tasks)
+    if listens:
+        require_extra("speech", "pocketsphinx", "soundfile", "soxr", "num2words")
+    carried = _carried_columns(sheet, recordings, summary)
+    results = parallel_map(_Merger(listens), tasks, jobs=jobs if listens else jobs or 1, scheduler=scheduler)
+    rows = []
+    for (text, method, counts), task in zip(progress("merging", results, total=len(tasks)), tasks, strict=True):
+        summary.add(counts)
+        summary.count(f"recordings {_METHODS[method]}")
+        name, start, end = task.stretch
+        audio = task.audio and path_from(output, task.audio)
+        row: dict[str, Any] = dict(zip(_COLUMNS, (name, audio, start, end, text, len(task.texts), method), strict=True))
+        for column, new_name in carried.items():
+            row[new_name] = next(iter(_values(recordings[task.stretch], column)), None)
+        rows.append(row)
+    names = [name for name in _COLUMNS if "segment" not in name or any(row[name] is not None for row in rows)]
+    write_sheet(output, [*names, *carried.values()], rows)
+    summary.report("transcripts merge", output, "transcriptions")
+    return output
+
+
+class _Merger:
+    def __init__(self, listens: bool) -> None:
+        self._listens = listens
+
+    def load(self) -> None:
+        self._recogniser = Recogniser() if self._listens else None
+
+    def __call__(self, task: _Task) -> tuple[str, str, Summary]:
+        """The merged text, how it was chosen, and what there is to report."""
+        summary = Summary(kept=len(task.texts))
+        if len(task.texts) == 1:
+            return task.texts[0], "single", summary
+        slots = ballots(task.texts)
+        chosen, method = [ballot[0] for ballot in slots], "vote"
+        if all(len(ballot) == 1 for ballot in slots):
+            method = "agreement"
+        elif heard := self._listen(task, slots, summary):
+            chosen, method = heard, "audio"
+        else:
+            ties = sum(len(ballot) > 1 and ballot[0].votes == ballot[1].votes for ballot in slots)
+            summary.count("tied votes went to the most typical transcription, or of two to the first", times=ties)
+        return " ".join(candidate.written for candidate in chosen if candidate.key), method, summary
+
+    def _listen(self, task: _Task, slots: list[list[Candidate]], summary: Summary) -> list[Candidate] | None:
+        if not (self._recogniser and task.audio):
+            return None
+        try:
+            chosen = choose(self._recogniser, read_audio(task.audio, task.stretch.start, task.stretch.end), slots)
+        except AudioError as error:
+            summary.count(f"recordings went to a vote because the audio {error.problem}", str(task.audio))
+            return None
+        if chosen is None or not any(candidate.key for candidate in chosen):
+            summary.count("recordings went to a vote because the words do not fit the audio", str(task.stretch))
+            return None
+        return chosen
+
+
+def _tasks(recordings: Recordings, root: Path, summary: Summary) -> list[_Task]:
+    tasks = []
+    for stretch, rows in recordings.items():
+        texts = [row.text for row in rows if plain_words(row.text)]
+        if len(texts) < len(rows):
+            summary.drop("no words", str(stretch), len(rows) - len(texts))
+        if texts:
+            audio = next(((root / row.audio).resolve() for row in rows if row.audio), None)
+            tasks.append(_Task(stretch, audio, texts))
+    return tasks
+
+
+def _carried_columns(sheet: Sheet, recordings: Recordings, summary: Summary) -> dict[str, str]:
+    """The columns that describe recordings and not transcriptions, each with its name in the output."""
+    carried, varying = {}, []
+    for column in sheet.others:
+        found = (_values(rows, column) for rows in recordings.values())
+        # A correction belongs to one transcription, even if all transcriptions have the same.
+        if plain_name(column) == "corrected" or any(value != values[0] for values in found for value in values):
+            varying.append(column)
+        else:
+            carried[column] = f"input_{column}" if plain_name(column) in _COLUMNS else column
+    if varying:
+        summary.notes.append(f"columns left out because they belong to single transcriptions: {', '.join(varying)}")
+    return carried
+
+
+def _values(rows: list[Transcription], column: str) -> list[Any]:
+    return [row.cells[column] for row in rows if row.cells.get(column) is not None]

@@ -1,0 +1,142 @@
+"""Transcriptions from a sheet or a table, grouped by the stretch of speech that they transcribe."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from gedprep.errors import GedprepError, input_error
+from gedprep.formats.delimited import Sheet, plain_name
+from gedprep.summary import Summary
+from gedprep.table import Table, TableSource, open_table
+from gedprep.transcripts.network import MAX_TRANSCRIPTIONS, MAX_WORDS
+
+MAX_CHARACTERS = 30_000
+_ROLES = ("source", "recording", "audio", "segment_start", "segment_end", "annotator", "id")
+
+
+class Stretch(NamedTuple):
+    recording: str
+    start: float | None = None
+    end: float | None = None
+
+    def __str__(self) -> str:
+        return self.recording if self.start is None else f"{self.recording} from {self.start} s"
+
+
+class Annotation(NamedTuple):
+    tokens: list[str]
+    # Empty if the text was not annotated.
+    labels: list[int | None]
+    edits: int | None
+
+
+class Transcription(NamedTuple):
+    text: str
+    annotator: str | None
+    audio: str | None
+    # Every cell of the row, by its column's name.
+    cells: dict[str, Any]
+    # Only in a table.
+    annotation: Annotation | None = None
+    # False where every annotator was given the same text, so that there is no distance to measure.
+    transcribed: bool = True
+
+
+Recordings = dict[Stretch, list[Transcription]]
+
+
+def read_recordings(
+    source: TableSource, columns: Mapping[str, str], encoding: str | None, by: str | None, summary: Summary
+) -> tuple[Recordings, str | None]:
+    """The rows of a sheet or a table, and the name that the column `by` has there."""
+    if isinstance(source, Table | pa.Table) or Path(source).is_dir() or Path(source).suffix.lower() == ".parquet":
+        table = open_table(source)
+        by = by and table.column_named(by)
+        if by and pa.types.is_nested(table.schema.field(by).type):
+            raise GedprepError(f"--by needs a column with one value per row, and {by!r} holds lists")
+        return _table_recordings(table, columns, [by] if by else [], summary), by
+    sheet = open_sheet(Path(source), columns, encoding)
+    names = [*sheet.column_of.values(), *sheet.others]
+    if by and by not in names:
+        known = {plain_name(name): name for name in names} | sheet.column_of
+        if plain_name(by) not in known:
+            raise input_error(sheet.path, None, f"no column {by!r} (it has {', '.join(names)})")
+        by = known[plain_name(by)]
+    return sheet_recordings(sheet, summary), by
+
+
+def open_sheet(path: Path, columns: Mapping[str, str] | None, encoding: str | None) -> Sheet:
+    return Sheet(path, _ROLES, ["source"], columns, encoding)
+
+
+def sheet_recordings(sheet: Sheet, summary: Summary) -> Recordings:
+    """A recording is known by the `recording` column, or failing that by `audio` or `id`."""
+    role = next((role for role in ("recording", "audio", "id") if role in sheet.column_of), None)
+    if role is None:
+        raise input_error(sheet.path, None, "no column 'recording'; name it with --column recording=NAME")
+    recordings: Recordings = {}
+    for record in sheet.records(summary):
+        roles = record.roles
+        if not (name := roles[role] or roles["audio"] or roles["id"]):
+            raise input_error(sheet.path, record.line, f"the {role} cell is empty; fill it in on every row")
+        stretch = Stretch(name, sheet.seconds(record, "segment_start"), sheet.seconds(record, "segment_end"))
+        rows = recordings.setdefault(stretch, [])
+        row = Transcription(roles["source"] or "", roles["annotator"], roles["audio"], record.cells)
+        if problem := _past_a_limit(row, rows) or _is_other_speech(row, rows):
+            raise input_error(sheet.path, record.line, f"recording {stretch}: {problem}")
+        rows.append(row)
+    if not recordings:
+        raise input_error(sheet.path, None, "there are no transcriptions under the header")
+    return recordings
+
+
+def _table_recordings(table: Table, columns: Mapping[str, str], extra: Iterable[str], summary: Summary) -> Recordings:
+    """Rows go together by `id` if they have no recording, or if theirs is cut into several rows for each annotator."""
+    named = {plain_name(role): name for role, name in columns.items()}
+    if named.keys() - {"recording"}:
+        raise GedprepError("in a table, --column can name only the role recording")
+    key = table.column_named(named["recording"]) if named else "recording"
+    wanted = ("id", "annotator", "tokens", "text", "labels", "edits", key, "audio", "segment_start", "segment_end")
+    by_recording: dict[Stretch | None, list[Transcription]] = {}
+    for cells in table.rows([*(name for name in wanted if name in table.columns), *extra]):
+        name = cells.get(key) or cells.get("audio")
+        stretch = Stretch(str(name), cells.get("segment_start"), cells.get("segment_end")) if name else None
+        tokens, edits = cells.pop("tokens"), cells.pop("edits", None)
+        annotation = Annotation(tokens, cells.get("labels") or [], None if edits is None else len(edits))
+        text = cells.get("text") or " ".join(tokens)
+        row = Transcription(text, cells["annotator"], cells.get("audio"), cells, annotation)
+        by_recording.setdefault(stretch, []).append(row)
+    recordings: Recordings = {}
+    for stretch, rows in by_recording.items():
+        if stretch and any(_is_other_speech(row, rows[:place]) for place, row in enumerate(rows)):
+            summary.count("recordings that hold several texts, compared by id", str(stretch))
+            stretch = None
+        for row in rows:
+            group = recordings.setdefault(stretch or Stretch(row.cells["id"]), [])
+            if problem := _past_a_limit(row, group):
+                raise input_error(table.name, None, f"row {row.cells['id']}: {problem}")
+            group.append(row._replace(transcribed=bool(stretch)))
+    return recordings
+
+
+def _past_a_limit(row: Transcription, earlier: list[Transcription]) -> str | None:
+    if len(row.text) > MAX_CHARACTERS or len(row.text.split()) > MAX_WORDS:
+        return f"longer than the limit of {MAX_WORDS:,} words or {MAX_CHARACTERS:,} characters; cut it into segments"
+    if len(earlier) == MAX_TRANSCRIPTIONS:
+        return f"more than the limit of {MAX_TRANSCRIPTIONS} transcriptions"
+    return None
+
+
+def _is_other_speech(row: Transcription, earlier: list[Transcription]) -> str | None:
+    """Why the row seems to be another part of the recording, and not another version of it."""
+    for other in earlier:
+        if row.audio and other.audio and os.path.normpath(row.audio) != os.path.normpath(other.audio):
+            return f"its audio is both {other.audio} and {row.audio}; if these are parts, use --column recording=audio"
+        if row.annotator and row.annotator == other.annotator:
+            return (
+                f"annotator {row.annotator} has two rows; if these are parts, give them segment_start and segment_end"
+            )
+    return None
