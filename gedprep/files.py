@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 import platformdirs
 from xopen import xopen
@@ -34,16 +35,20 @@ def check_file(path: Path) -> None:
         raise input_error(path, None, "expected a file, not a folder or a pipe")
 
 
-def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a plain or compressed text file, each with its line end as a plain newline."""
-    check_file(path)
+def read_lines(path: Path, encoding: str | None = None, opened: IO[bytes] | None = None) -> Iterator[str]:
+    """The lines of a plain or compressed text file, each with its line end as a plain newline.
+
+    With `opened`, such as a member of a zip file, `path` only names it in errors.
+    """
+    if opened is None:
+        check_file(path)
     try:
         codec = codecs.lookup(encoding or "utf-8").name
     except LookupError:
         raise GedprepError(f"--encoding {encoding} is not a known encoding") from None
     wrong_encoding = f"not {codec.upper()} text; name its encoding with --encoding, such as cp1252 or utf-16"
     try:
-        with xopen(path, "rt", encoding="utf-8-sig" if codec == "utf-8" else codec, threads=0) as stream:
+        with xopen(opened or path, "rt", encoding="utf-8-sig" if codec == "utf-8" else codec, threads=0) as stream:
             for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS), ""), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise input_error(path, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")

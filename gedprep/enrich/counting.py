@@ -96,7 +96,7 @@ def count(
 
 @dataclass
 class _Chunk:
-    """Plain text is read here, where a large file can be cut up. XML is slow to parse, and so is left to the workers."""
+    """Plain text is read here, where a large file can be cut up. XML is slow to parse, so the workers read it."""
 
     lines: list[str] = field(default_factory=list)
     documents: list[CorpusFile] = field(default_factory=list)
@@ -133,9 +133,11 @@ class _ChunkEncoder:
         split = partial(split_lines, lowercase=self.lowercase)
         self._cut = BulkTokenizer(self.lang, self.lowercase) if self.tokenize else split
 
-    def __call__(self, chunk: _Chunk) -> tuple[pa.Table, Summary]:
+    def __call__(self, chunk: _Chunk, /) -> tuple[pa.Table, Summary]:
         summary = Summary()
-        texts = chunk.lines + [line for file in chunk.documents for line in read_bnc(file, own_tokens=not self.tokenize)]
+        texts = chunk.lines + [
+            line for file in chunk.documents for line in read_bnc(file, own_tokens=not self.tokenize)
+        ]
         read = len(texts)
         if self.tokenize:
             texts = [text for text in texts if len(text) <= MAX_WORD_CHARACTERS or not _LONG_WORD.search(text)]

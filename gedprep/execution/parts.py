@@ -49,6 +49,7 @@ class Workspace:
         tasks: Iterable[Any],
         *,
         total_rows: int | None = None,
+        unit: str = "rows",
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> Summary:
@@ -56,7 +57,7 @@ class Workspace:
         if finished := sum(1 for _ in self.folder.glob("*.arrow")):
             log.info(f"{description}: continuing from {finished:,} finished parts")
             total_rows = None
-        with progress(description, total=total_rows) as bar:
+        with progress(description, total=total_rows, unit=unit) as bar:
             for rows in parallel_map(_PartWriter(worker), self._unfinished(tasks), jobs=jobs, scheduler=scheduler):
                 bar.update(rows)
         summary = Summary()

@@ -86,17 +86,12 @@ def _number_words(database: duckdb.DuckDBPyConnection, work: Workspace, folder: 
             size = len(distinct)
             columns = [np.full(size, chunk), np.arange(size), distinct, np.bincount(numbers)[1:]]
             writer.write_table(pa.table(columns, schema=_CHUNK_WORDS), _BATCH_ROWS)
-    database.execute(
-        """SELECT (row_number() OVER (ORDER BY count DESC, word))::INTEGER AS id, word, count
-           FROM (SELECT word, sum(count)::BIGINT AS count FROM read_parquet(?) GROUP BY word) ORDER BY id""",
-        [literal(chunk_words)],
-    )
-    _save_result(database, words)
-    database.execute(
-        "SELECT id FROM read_parquet(?) JOIN read_parquet(?) USING (word) ORDER BY chunk, place",
-        [literal(chunk_words), literal(words)],
-    )
-    _save_result(database, renumbering)
+    database.read_parquet(literal(chunk_words)).create_view("chunk_words")
+    query = """SELECT (row_number() OVER (ORDER BY count DESC, word))::INTEGER AS id, word, count
+               FROM (SELECT word, sum(count)::BIGINT AS count FROM chunk_words GROUP BY word) ORDER BY id"""
+    _save(database.sql(query), words)
+    database.read_parquet(literal(words)).create_view("words")
+    _save(database.sql("SELECT id FROM chunk_words JOIN words USING (word) ORDER BY chunk, place"), renumbering)
     chunk_words.unlink()
 
 
@@ -145,15 +140,14 @@ def _count_bucket(database: duckdb.DuckDBPyConnection, spilled: list[Path], buck
         """CREATE OR REPLACE TABLE counted AS
            SELECT first, second, third, count(*) AS count FROM windows WHERE second > 0 GROUP BY ALL"""
     )
-    database.execute("SELECT first, second, sum(count)::BIGINT AS count FROM counted GROUP BY ALL ORDER BY 1, 2")
-    _save_result(database, bigrams)
-    database.execute("SELECT * FROM counted WHERE third > 0 ORDER BY 1, 2, 3")
-    _save_result(database, trigrams)
+    query = "SELECT first, second, sum(count)::BIGINT AS count FROM counted GROUP BY ALL ORDER BY 1, 2"
+    _save(database.sql(query), bigrams)
+    _save(database.sql("SELECT * FROM counted WHERE third > 0 ORDER BY 1, 2, 3"), trigrams)
 
 
-def _save_result(database: duckdb.DuckDBPyConnection, path: Path) -> None:
+def _save(result: duckdb.DuckDBPyRelation, path: Path) -> None:
     # Not DuckDB's own writer, whose bytes depend on the number of threads.
-    batches = database.to_arrow_reader(_BATCH_ROWS)
+    batches = result.to_arrow_reader(_BATCH_ROWS)
     with (
         atomic_output(path) as draft,
         pq.ParquetWriter(draft, batches.schema, compression="zstd", use_dictionary=["count"]) as writer,

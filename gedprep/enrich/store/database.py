@@ -14,6 +14,7 @@ from gedprep.errors import GedprepError
 DEFAULT_MEMORY = "512MB"
 # Every thread has tables and buffers of its own, so more of them need a higher limit.
 _MEGABYTES_PER_THREAD = 128
+MIN_MEMORY = f"{_MEGABYTES_PER_THREAD}MB"
 
 
 def check_memory(memory: str) -> int:
@@ -21,7 +22,7 @@ def check_memory(memory: str) -> int:
     match = re.fullmatch(r"(\d+(?:\.\d+)?) *([MG])(?:I?B)?", str(memory).strip().upper())
     megabytes = int(float(match[1]) * (1000 if match[2] == "G" else 1)) if match else 0
     if megabytes < _MEGABYTES_PER_THREAD:
-        raise GedprepError(f"--memory takes a size of {_MEGABYTES_PER_THREAD}MB or more, such as 2GB, not {memory!r}")
+        raise GedprepError(f"--memory takes a size of {MIN_MEMORY} or more, such as 2GB, not {memory!r}")
     return megabytes
 
 

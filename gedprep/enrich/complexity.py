@@ -1,0 +1,102 @@
+"""`enrich complexity`: which words a reader would find hard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from gedprep.enrich.word_rule import WEIGHTS, complex_probability
+from gedprep.errors import GedprepError
+from gedprep.execution import Enricher, enrich
+from gedprep.files import StrPath
+from gedprep.summary import Summary
+from gedprep.table import Step, Table, TableSource, open_table
+from gedprep.table.schema import fields
+from gedprep.text.tokenizer import blank_pipeline
+from gedprep.text.transcript import MARKUP, default_fillers
+
+THRESHOLD = 0.5
+
+
+def enrich_complexity(
+    table: TableSource,
+    output: StrPath,
+    *,
+    model: StrPath | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Table:
+    """Add `complex_score`, from 0 to 1, and `complex`, which says whether it reaches 0.5.
+
+    `model` is a detector that `train` made from CWI data; without it, a rule for English looks at each word's frequency
+    and shape. Punctuation, numbers and filled pauses score 0 either way.
+    """
+    table = open_table(table)
+    lang = table.setting("label", "lang", "en")
+    fillers = [filler.lower() for filler in table.setting("label", "fillers") or default_fillers(lang)]
+    settings = {"lang": lang, "fillers": fillers, "threshold": THRESHOLD}
+    if model:
+        raise GedprepError("--model needs the detector package")
+    if lang == "en":
+        step = Step.of("enrich complexity", {**settings, "weights": WEIGHTS}, libraries=["wordfreq", "spacy"])
+    else:
+        raise GedprepError(f"the default rule is for English, and {table.name} is in {lang!r}; train one for --model")
+    return enrich(table, output, _Complexity(_Rule(), lang, fillers), step, jobs=jobs, scheduler=scheduler)
+
+
+class _Rule:
+    def load(self) -> None:
+        pass
+
+    def scores(self, sentences: list[list[str]]) -> list[list[float]]:
+        return [
+            [complex_probability(token, starts) for token, starts in zip(tokens, _starts(tokens), strict=True)]
+            for tokens in sentences
+        ]
+
+
+def _starts(tokens: list[str]) -> list[bool]:
+    """Where a capital letter is no sign of a name. A row may hold several sentences."""
+    starts, expected = [], True
+    for token in tokens:
+        starts.append(expected)
+        expected = token in (".", "!", "?") or (expected and not token[:1].isalnum())
+    return starts
+
+
+@dataclass
+class _Complexity(Enricher):
+    scorer: _Rule
+    lang: str
+    fillers: Sequence[str]
+    adds = fields(["complex", "complex_score"])
+
+    def load(self) -> None:
+        from spacy.attrs import LIKE_NUM
+
+        self._like_number = blank_pipeline(self.lang).vocab.lex_attr_getters[LIKE_NUM]
+        self.scorer.load()
+
+    def process(self, batch: pa.Table, summary: Summary) -> dict[str, Any]:
+        sentences = batch["tokens"].to_pylist()
+        words = set(filter(self._is_word, {token for tokens in sentences for token in tokens}))
+        scores = [
+            [score if token in words else 0.0 for token, score in zip(tokens, row, strict=True)]
+            for tokens, row in zip(sentences, self.scorer.scores(sentences), strict=True)
+        ]
+        # The flag follows the score as it is stored, in single precision.
+        stored = pa.array(scores, self.adds[1].type)
+        return {
+            "complex": [[score >= THRESHOLD for score in row] for row in stored.to_pylist()],
+            "complex_score": stored,
+        }
+
+    def _is_word(self, token: str) -> bool:
+        if token.lower() in self.fillers or MARKUP.fullmatch(token):
+            return False
+        # `1990s` and `twenty-five` are numbers; `five-storey` and `10-year` are not.
+        return any(
+            any(map(str.isalpha, part)) and not part[0].isdigit() and not self._like_number(part)
+            for part in token.split("-")
+        )

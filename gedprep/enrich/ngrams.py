@@ -1,0 +1,106 @@
+"""`enrich ngrams`: exact counts from stores and from the table itself, and scores from KenLM models."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gedprep.enrich.language_model import SCORE_COLUMNS, LanguageModel
+from gedprep.enrich.own_counts import own_store
+from gedprep.enrich.store import GRAM_COLUMNS, Store, look_up
+from gedprep.errors import GedprepError
+from gedprep.execution import Enricher, enrich
+from gedprep.files import StrPath, check_file
+from gedprep.summary import Summary
+from gedprep.table import Step, Table, TableSource, check_table_output, open_table
+
+SELF = "self"
+# Each batch takes one pass over each store, so batches are as large as memory comfortably allows.
+BATCH_TOKENS = 600_000
+
+
+def enrich_ngrams(
+    table: TableSource,
+    output: StrPath,
+    *,
+    self_counts: bool = False,
+    counts: Mapping[str, StrPath] | None = None,
+    kenlm: Mapping[str, StrPath] | None = None,
+    lowercase_for: str | Sequence[str] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Table:
+    """Add six counts for each store in `counts` and three scores for each model in `kenlm`, under their names.
+
+    `self_counts` adds the counts in the table's own text, test folds included, as `self_unigram` and so on. The models
+    named in `lowercase_for` get tokens in the form in which `count` saves them: lower case, with straight quotes.
+    """
+    table, output = open_table(table), Path(output)
+    counts, kenlm = dict(counts or {}), dict(kenlm or {})
+    lowercased = [lowercase_for] if isinstance(lowercase_for, str) else list(lowercase_for)
+    if not (self_counts or counts or kenlm):
+        raise GedprepError("nothing to add: give --self, --counts NAME=STORE or --kenlm NAME=MODEL")
+    _check_names(counts, kenlm, lowercased)
+    stores = {name: Store.open(Path(path)) for name, path in counts.items()}
+    for path in kenlm.values():
+        check_file(Path(path))
+    models = [LanguageModel(name, Path(path).resolve(), name in lowercased) for name, path in kenlm.items()]
+    inputs = [Path(path) for path in (*counts.values(), *kenlm.values())]
+    check_table_output(output, table.paths + inputs)
+    step = Step.of(
+        "enrich ngrams",
+        {"self_counts": self_counts, "counts": counts, "kenlm": kenlm, "lowercase_for": lowercased},
+        inputs=inputs,
+        libraries=["duckdb", "ufal.kenlm"] if kenlm else ["duckdb"],
+    )
+    batch_rows = _rows_per_batch(table)
+    with ExitStack() as stack:
+        if self_counts:
+            stores = {SELF: stack.enter_context(own_store(table, output, batch_rows, jobs, scheduler)), **stores}
+        return enrich(table, output, _Ngrams(stores, models, batch_rows), step, jobs=jobs, scheduler=scheduler)
+
+
+def _check_names(counts: Mapping[str, StrPath], kenlm: Mapping[str, StrPath], lowercased: list[str]) -> None:
+    for name, path in (*counts.items(), *kenlm.items()):
+        if not re.fullmatch(r"\w[\w-]*", name):
+            raise GedprepError(f"{name!r} will start column names, so it may hold only letters, digits, _ and -")
+        if not str(path):
+            raise GedprepError(f"{name}= names no store or model")
+    if SELF in counts:
+        raise GedprepError(f"the name {SELF!r} is kept for --self; give that store another")
+    for name in lowercased:
+        if name not in kenlm:
+            raise GedprepError(f"--lowercase-for {name} needs --kenlm {name}=MODEL")
+
+
+def _rows_per_batch(table: Table) -> int:
+    tokens = sum(pc.sum(pc.list_value_length(batch["tokens"])).as_py() or 0 for batch in table.batches(["tokens"]))
+    return max(BATCH_TOKENS * len(table) // max(tokens, len(table), 1), 1)
+
+
+class _Ngrams(Enricher):
+    def __init__(self, stores: dict[str, Store], models: list[LanguageModel], batch_rows: int) -> None:
+        self._stores, self._models = stores, models
+        self.batch_rows = batch_rows
+        kinds = {f"{name}_{column}": pa.int64() for name in stores for column in GRAM_COLUMNS}
+        kinds |= {f"{model.name}_{column}": kind for model in models for column, kind in SCORE_COLUMNS.items()}
+        self.adds = [pa.field(name, pa.list_(kind)) for name, kind in kinds.items()]
+
+    def load(self) -> None:
+        for model in self._models:
+            model.load()
+
+    def process(self, batch: pa.Table, summary: Summary) -> dict[str, Any]:
+        sentences = batch["tokens"].combine_chunks()
+        found: list[tuple[str, Mapping[str, Any]]] = []
+        for name, store in self._stores.items():
+            columns = look_up(store, sentences)
+            unknown = pc.equal(columns["unigram"].flatten(), 0).true_count
+            summary.count(f"tokens unknown to the store {name}", times=unknown)
+            found.append((name, columns))
+        found += [(model.name, model.score(sentences.to_pylist(), summary)) for model in self._models]
+        return {f"{name}_{column}": values for name, columns in found for column, values in columns.items()}

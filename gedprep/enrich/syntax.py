@@ -1,0 +1,93 @@
+"""`enrich syntax`: lemmas, parts of speech and dependencies for the table's own tokens."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from gedprep.enrich.parsers import Analysis, Parser, SpacyParser, UDPipeParser
+from gedprep.enrich.udpipe_model import default_model
+from gedprep.errors import GedprepError, check_choice
+from gedprep.execution import Enricher, enrich
+from gedprep.files import StrPath
+from gedprep.summary import Summary
+from gedprep.table import Step, Table, TableSource, check_table_output, open_table
+from gedprep.table.schema import fields
+from gedprep.text.spacy_model import find_spacy_model, model_version
+
+# Parsing time grows with the square of a sentence's length, so longer rows are parsed in stretches.
+MAX_PARSED_TOKENS = 200
+
+_SENTENCE_ENDS = frozenset({".", "!", "?", "...", "…", "。"})
+
+
+def enrich_syntax(
+    table: TableSource,
+    output: StrPath,
+    *,
+    model: StrPath | None = None,
+    engine: str = "udpipe",
+    spacy_model: StrPath | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Table:
+    """Add `lemma`, `upos`, `xpos`, `head` and `deprel`.
+
+    `model` is a UDPipe model file; without it, english-ewt-ud-2.4-190531 is downloaded once. `engine="spacy"` uses
+    spaCy instead, whose relation names differ: en_core_web_sm, or the model in the folder `spacy_model`.
+    """
+    check_choice("--engine", engine, ("udpipe", "spacy"))
+    if model and engine == "spacy":
+        raise GedprepError("--model names a UDPipe model; with --engine spacy, name a model with --spacy-model")
+    if spacy_model and engine == "udpipe":
+        raise GedprepError("--spacy-model needs --engine spacy")
+    table = open_table(table)
+    check_table_output(Path(output), table.paths)
+    if (lang := table.setting("label", "lang", "en")) != "en" and not (model or spacy_model):
+        raise GedprepError(f"the default parsers are English, and {table.name} is in {lang!r}; name one with --model")
+    settings = {"engine": engine, "max_parsed_tokens": MAX_PARSED_TOKENS}
+    parser: Parser
+    if engine == "spacy":
+        folder = find_spacy_model(spacy_model)
+        parser = SpacyParser(folder)
+        step = Step.of("enrich syntax", settings, libraries=["spacy"], models=model_version(folder))
+    else:
+        file = Path(model) if model else default_model()
+        parser = UDPipeParser(file.resolve())
+        step = Step.of("enrich syntax", {**settings, "model": file.name}, inputs=[file], libraries=["ufal.udpipe"])
+    return enrich(table, output, _Syntax(parser), step, jobs=jobs, scheduler=scheduler)
+
+
+@dataclass
+class _Syntax(Enricher):
+    parser: Parser
+    adds = fields(Analysis._fields)
+
+    def load(self) -> None:
+        self.parser.load()
+
+    def process(self, batch: pa.Table, summary: Summary) -> dict[str, Any]:
+        sentences = batch["tokens"].to_pylist()
+        stretches = [(row, *span) for row, tokens in enumerate(sentences) for span in pairwise(_cuts(tokens))]
+        parsed = self.parser.parse(sentences[row][start:end] for row, start, end in stretches)
+        rows: list[list[Analysis]] = [[] for _ in sentences]
+        for (row, start, _), words in zip(stretches, parsed, strict=True):
+            rows[row] += [word._replace(head=word.head + start) if word.head and start else word for word in words]
+        summary.count(
+            f"sentences of over {MAX_PARSED_TOKENS} tokens, parsed in stretches with a root each",
+            times=sum(len(tokens) > MAX_PARSED_TOKENS for tokens in sentences),
+        )
+        return {name: [[getattr(word, name) for word in row] for row in rows] for name in Analysis._fields}
+
+
+def _cuts(tokens: list[str]) -> list[int]:
+    """Where stretches start and end: after the last full stop within reach, or else at equal distances."""
+    cuts = [0]
+    while (left := len(tokens) - cuts[-1]) > MAX_PARSED_TOKENS:
+        reach = range(cuts[-1] + MAX_PARSED_TOKENS, cuts[-1], -1)
+        even = cuts[-1] + left // math.ceil(left / MAX_PARSED_TOKENS)
+        cuts.append(next((end for end in reach if tokens[end - 1] in _SENTENCE_ENDS), even))
+    return [*cuts, len(tokens)] if tokens else []
