@@ -23,7 +23,7 @@ class Worker(Protocol):
     def load(self) -> None:
         """Load models. Called once in each process."""
 
-    def __call__(self, task: Any) -> Any: ...
+    def __call__(self, task: Any, /) -> Any: ...
 
 
 def parallel_map(
