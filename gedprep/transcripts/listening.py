@@ -1,7 +1,7 @@
 """Letting the recogniser choose among transcribers' words (van Dalen et al. 2015)."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,11 @@ from gedprep.speech import Arc, Recogniser, readings
 from gedprep.text.transcript import MARKUP
 from gedprep.transcripts.voting import Candidate
 
-# A candidate's prior is its votes, relative to the leader's, to this power.
-VOTE_POWER = 60
-# The prior of a word where some transcriber has none. The recogniser can squeeze a short word in almost anywhere.
-EXTRA_WORD = 1.0
+# A candidate's prior is its votes, relative to the leader's, to this power. Acoustic scores are overconfident, so
+# it takes a steep prior to give a majority its due. Chosen with `benchmarks/merging.py --dev --copies 3`.
+VOTE_POWER = 100
 _SMALLEST_PRIOR = 1e-35
+_LONGEST_INNER_SKIP = 8
 _HESITATIONS = [("uh",), ("um",), ("er",)]
 
 
@@ -35,13 +35,11 @@ def choose(recogniser: Recogniser, samples: np.ndarray, ballots: list[list[Candi
 
 def _ways(ballot: list[Candidate]) -> list[_Way]:
     ways: dict[tuple[str, ...], _Way] = {}
-    optional = any(not candidate.key for candidate in ballot)
     for candidate in ballot:
-        prior = (candidate.votes / ballot[0].votes) ** VOTE_POWER
+        prior = max((candidate.votes / ballot[0].votes) ** VOTE_POWER, _SMALLEST_PRIOR)
         for words in _spoken(candidate.key):
-            weight = prior * (EXTRA_WORD if optional and words else 1)
             # The audio cannot tell `20` from `twenty`, so the one with more votes stands.
-            ways.setdefault(words, _Way(candidate, words, max(weight, _SMALLEST_PRIOR)))
+            ways.setdefault(words, _Way(candidate, words, prior))
     return list(ways.values())
 
 
@@ -58,8 +56,24 @@ def _arcs(slots: list[list[_Way]]) -> Iterator[Arc]:
     for number, ways in enumerate(slots):
         for _, words, prior in ways:
             states = [number, *(next(inner_states) for _ in words[1:]), number + 1]
-            for place, word in enumerate(words or [None]):
+            for place, word in enumerate(words):
                 yield Arc(states[place], states[place + 1], word, 1.0 if place else prior)
+    yield from _skips([next((way.prior for way in ways if not way.words), 0) for ways in slots])
+
+
+def _skips(priors: list[float]) -> Iterator[Arc]:
+    """The recogniser cannot take wordless arcs one after another, so each stretch that may be left out gets its own.
+
+    A long stretch must reach one end of its run of optional slots. Otherwise the arcs would grow with the run's square.
+    """
+    for optional, run in groupby(range(len(priors)), lambda slot: priors[slot] > 0):
+        slots = list(run) if optional else []
+        for start in slots:
+            prior = 1.0
+            for last in range(start, slots[-1] + 1):
+                prior = max(prior * priors[last], _SMALLEST_PRIOR)
+                if last - start < _LONGEST_INNER_SKIP or start == slots[0] or last == slots[-1]:
+                    yield Arc(start, last + 1, None, prior)
 
 
 def _candidates_along(slots: list[list[_Way]], heard: tuple[str, ...]) -> list[Candidate] | None:
