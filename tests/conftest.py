@@ -1,5 +1,6 @@
 import logging
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,17 @@ def command(caplog):
         return result
 
     return command
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium under Playwright, kept from reaching out on its own."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("chromium is not on PATH")
+    flags = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        arguments = ["--no-first-run", *(f"--disable-{flag}" for flag in flags)]
+        chromium = playwright.chromium.launch(executable_path=path, args=arguments)
+        yield chromium
+        chromium.close()
