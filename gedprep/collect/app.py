@@ -148,7 +148,8 @@ def _explain_errors(app: Flask) -> None:
 def _worker_in_link() -> str | None:
     given = {name.casefold(): value.strip() for name, value in request.args.items()}
     worker = given.get("prolific_pid") or given.get("worker") or given.get("workerid") or ""
-    return worker if _WORKER_ID.fullmatch(worker) else None
+    # The link that the server prints ends in ID. Sent on as it is, it would make all workers one.
+    return worker if _WORKER_ID.fullmatch(worker) and worker != "ID" else None
 
 
 def _worker() -> str:

@@ -1,0 +1,80 @@
+import csv
+import json
+
+import pytest
+
+import gedprep
+
+
+@pytest.fixture
+def spoken(study, tone):
+    tone("a.wav")
+    study = study("audio,source,Speaker,corrected\na.wav,he go home,s1,old\n", cap=9)
+    study.work("careful", 60, corrected="he goes home", played=True, heard=1)
+    study.work("sharp", 60, transcript="he go to home", corrected="he goes home", played=True, heard=0.95)
+    study.work("hasty", 2, played=True, heard=1)
+    study.work("deaf", 60)
+    study.work("partial", 60, played=True, heard=0.2)
+    study.work("rude", 60, corrected="=1+1", played=True, heard=1)
+    return study
+
+
+def test_filters_count_what_they_drop(spoken, command, tmp_path):
+    filters = ["--min-seconds", 5, "--require-played", "--min-heard", 0.9, "--exclude-worker", "rude"]
+    result = command("collect", "export", spoken.path, "-o", tmp_path / "out/a.csv", *filters)
+    rows = list(csv.DictReader((tmp_path / "out/a.csv").read_text().splitlines()))
+    assert [row["annotator"] for row in rows] == ["careful", "sharp"]
+    assert [rows[0][name] for name in ("audio", "seconds", "Speaker", "input_corrected")] == [
+        "../a.wav",
+        "60.0",
+        "s1",
+        "old",
+    ]
+    assert "read 6 submissions, kept 2, dropped 4" in result.log
+    for line in ("5 seconds (hasty)", "never played (deaf)", "was played (partial)", "excluded worker (rude)"):
+        assert line in result.log
+
+
+@pytest.mark.parametrize("name", ["out/a.csv", "out/a.jsonl"])
+def test_label_reads_the_export_as_it_is(spoken, tmp_path, name):
+    table = gedprep.label(gedprep.collect_export(spoken.path, tmp_path / name), tmp_path / "t.parquet", jobs=1)
+    rows = {row["annotator"]: row for row in table.rows()}
+    assert (rows["careful"]["tokens"], rows["careful"]["labels"]) == (["he", "go", "home"], [0, 1, 0])
+    assert rows["sharp"]["labels"] == [0, 1, 1, 0]
+    assert rows["careful"]["id"] == rows["deaf"]["id"] != rows["sharp"]["id"]
+    assert {(row["recording"], row["speaker"], row["audio"]) for row in rows.values()} == {
+        ("a.wav", "s1", str(tmp_path / "a.wav"))
+    }
+    corrections = "".join(edit["correction"] for edit in rows["rude"]["edits"])
+    assert corrections.replace(" ", "") == "=1+1"
+
+
+def test_written_text_cannot_be_retranscribed_and_needs_no_playing(study, tmp_path):
+    study = study(1)
+    study.work("w", transcript="something else", corrected="Text 0.")
+    output = gedprep.collect_export(study.path, tmp_path / "a.jsonl", require_played=True, min_heard=1)
+    expected = {"id": "i0", "item": "i0", "annotator": "w", "source": "text 0", "corrected": "Text 0.", "seconds": 10}
+    assert json.loads(output.read_text()) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--min-seconds", 100], "every submission was dropped (6: took less than 100 seconds)"),
+        (["--min-heard", 80], "from 0 to 1"),
+        (["--exclude-worker", "nobody"], "no worker 'nobody'"),
+    ],
+)
+def test_mistaken_filters_write_nothing(spoken, command, tmp_path, options, message):
+    assert message in command("collect", "export", spoken.path, "-o", tmp_path / "a.csv", *options, fails=True).output
+    assert not (tmp_path / "a.csv").exists()
+
+
+def test_status_shows_each_worker(spoken, command):
+    lines = [line.split() for line in command("collect", "status", spoken.path).stdout.splitlines()]
+    assert ["coverage", "1", "with", "6"] in lines
+    assert ["deaf", "1", "0", "1", "1", "60", "-"] in lines
+
+
+def test_the_manifest_is_not_mistaken_for_the_store(spoken, command, tmp_path):
+    assert f"did you mean {spoken.path}?" in command("collect", "status", tmp_path / "items.csv", fails=True).output

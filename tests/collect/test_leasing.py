@@ -1,0 +1,86 @@
+import random
+from collections import Counter
+
+import pytest
+
+import gedprep
+from benchmarks.collect_rush import rush
+
+
+def test_a_rush_is_spread_evenly_and_survives_a_kill(tmp_path):
+    result = rush(tmp_path, workers=100, items=1000)
+    assert 600 <= result["acknowledged_before_kill"] < result["acknowledged"] == 1200
+    assert (result["lost"], result["stored_twice"], result["codes"]) == (0, 0, 100)
+    assert result["items_by_submissions"] == {1: 800, 2: 200}
+
+
+def test_a_unit_ends_with_a_code_that_the_link_shows_again(study):
+    study = study(5, unit_size=2)
+    assert study.next("a") == study.next("a")
+    assert study.work("a")["item"] != study.work("a")["item"]
+    end = study.next("a")
+    assert (end["state"], end["done"], end["more"], len(end["code"])) == ("finished", 2, False, 8)
+    assert study.next("a", another_unit=True) == end
+    assert gedprep.collect_status(study.path)["workers"]["a"]["codes"] == [end["code"]]
+
+
+def test_a_second_unit_starts_only_on_request(study):
+    study = study(5, unit_size=1, max_units=2, completion_code="C1")
+    first = study.work("a")
+    assert (study.next("a")["code"], study.next("a")["more"]) == ("C1", True)
+    assert study.next("a", another_unit=True)["item"] != first["item"]
+
+
+def test_a_worker_gets_a_code_when_the_items_run_out(study):
+    study = study(1, cap=1)
+    study.work("a")
+    assert (study.next("a")["state"], study.next("b")) == ("finished", {"state": "no_work"})
+
+
+def test_skipping_frees_the_item_and_earns_nothing(study):
+    study = study(1, cap=1)
+    step = study.next("a")
+    study.post("skip", "a", item=step["item"])
+    study.post("skip", "a", item=step["item"])
+    assert study.next("a") == {"state": "no_work"}
+    assert study.submit("a", step).status_code == 409
+    assert study.next("b")["item"] == step["item"]
+    assert gedprep.collect_status(study.path)["skips_by_item"] == {"i0": 1}
+
+
+@pytest.mark.parametrize(("taken_over", "submitted", "surplus"), [(False, 1, 0), (True, 1, 1)])
+def test_a_late_answer_is_kept_but_never_breaks_the_cap(study, taken_over, submitted, surplus):
+    study = study(1, cap=1, lease_minutes=1)
+    step = study.next("slow")
+    assert study.next("quick") == {"state": "no_work"}
+    study.now += 61
+    if taken_over:
+        study.work("quick")
+    assert study.submit("slow", step).status_code == 200
+    status = gedprep.collect_status(study.path)
+    assert (status["submitted"], status["surplus"]) == (submitted, surplus)
+    assert study.next("third") == {"state": "no_work"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_invariants_hold_whatever_workers_do(study, seed):
+    rng, study = random.Random(seed), study(8, cap=2, unit_size=3, lease_minutes=1)
+    seen = {f"w{number}": [] for number in range(9)}
+    for _ in range(120):
+        worker = rng.choice(list(seen))
+        step = study.next(worker)
+        if step["state"] == "item":
+            if seen[worker][-1:] != [step["item"]]:
+                seen[worker].append(step["item"])
+            study.now += rng.choice([1, 1, 1, 70])
+            if (draw := rng.random()) < 0.5:
+                study.submit(worker, step)
+            elif draw < 0.7:
+                study.post("skip", worker, item=step["item"])
+        with study.store.transaction(write=False) as db:
+            live = Counter(
+                item for (item,) in db.execute("SELECT item FROM tasks WHERE state IN ('leased', 'submitted')")
+            )
+            assert live == Counter(dict(map(tuple, db.execute("SELECT number, coverage FROM items"))))
+        assert max(live.values(), default=0) <= 2
+    assert all(len(items) == len(set(items)) for items in seen.values())
