@@ -42,8 +42,8 @@ def test_two_who_agree_outvote_a_third(agreed, other, place):
 
 
 def test_a_vote_can_beat_every_transcription(merged):
-    texts = "We sell red fish , daily", "we sell the fresh fish daily.", "we fell fresh fish Daily."
-    assert merged(*texts)[0].lower() in ("we sell fresh fish daily.", "we sell fresh fish , daily.")
+    texts = "We sell red fish daily .", "We sell the fresh fish daily .", "we fell fresh fish Daily"
+    assert merged(*texts) == ("We sell fresh fish daily .", "vote")
 
 
 def test_ties_all_go_to_one_transcription(merged):
@@ -106,7 +106,7 @@ def test_the_audio_drops_a_passage_that_was_not_said_and_keeps_one_that_was(corp
     audio, words = next(iter(timit(corpora).items()))
     padded = words[:place] + ["zebra", "pyjamas", "oblong"] * (length // 3) + words[place:]
     assert merged(" ".join(padded), " ".join(words), audio=audio) == (" ".join(words), "audio")
-    assert merged(" ".join(words[:2] + words[7:]), " ".join(words), audio=audio) == (" ".join(words), "audio")
+    assert merged(" ".join(words[:3] + words[9:]), " ".join(words), audio=audio) == (" ".join(words), "audio")
 
 
 def test_markup_numbers_and_unknown_words_are_searched(corpora, merged):
