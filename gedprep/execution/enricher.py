@@ -26,6 +26,8 @@ class Enricher(ABC):
     needs: Sequence[str] = ("tokens",)
     # A list column must hold one value per token, or be null. A column of the same name in the table is replaced.
     adds: Sequence[pa.Field]
+    # Columns that the new ones make out of date, if the table has them.
+    removes: Sequence[str] = ()
     batch_rows: int = 1024
     # Rows with the same value here arrive in one batch, wherever they stand. The needed and the added columns are
     # then held in memory.
@@ -37,6 +39,10 @@ class Enricher(ABC):
     @abstractmethod
     def process(self, batch: pa.Table, summary: Summary) -> Mapping[str, Any]:
         """Each added column, as a Python list or an Arrow array with an entry for each row."""
+
+    def finish(self, rows: pa.Table, added: pa.Table, summary: Summary) -> pa.Table:
+        """With `group_by`, a last look at all the needed and added columns, for what depends on the whole table."""
+        return added
 
 
 def enrich(
@@ -54,7 +60,8 @@ def enrich(
     check_table_output(output, table.paths + step.input_paths)
     order = None
     if enricher.group_by:
-        order, tasks = _grouped_pieces(table.to_arrow(columns), enricher.group_by, enricher.batch_rows)
+        rows = table.to_arrow(columns)
+        order, tasks = _grouped_pieces(rows, enricher.group_by, enricher.batch_rows)
     else:
         tasks = table.pieces(columns, enricher.batch_rows)
     with workspace(output, _reading(step, table).fingerprint()) as work:
@@ -62,8 +69,8 @@ def enrich(
         summary = work.compute(step.stage, worker, tasks, total_rows=len(table), jobs=jobs, scheduler=scheduler)
         added: Iterable[pa.Table] = work.results()
         if order:
-            added = [pa.concat_tables(added).take(np.argsort(order))]
-        return add_columns(table, output, enricher.adds, added, step, summary)
+            added = [enricher.finish(rows, pa.concat_tables(added).take(np.argsort(order)), summary)]
+        return add_columns(table, output, enricher.adds, added, step, summary, removes=enricher.removes)
 
 
 def add_columns(

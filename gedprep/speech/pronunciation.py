@@ -35,7 +35,8 @@ def guess_phones(word: str, lookup: Lookup) -> str:
         if (stem := word.removesuffix(clitic)) and stem != word:
             return f"{lookup(stem) or guess_phones(stem, lookup)} {ending}"
     letters = re.sub("[^a-z]", "", unicodedata.normalize("NFKD", word))
-    if letters and (known := lookup(letters)):
+    # A broken-off `s-` is a hiss, where the dictionary gives the letter's name.
+    if letters and not word.endswith("-") and (known := lookup(letters)):
         return known
     phones: list[str] = []
     position = 0

@@ -11,10 +11,16 @@ from gedprep.speech.audio import SAMPLE_RATE
 from gedprep.speech.pronunciation import guess_phones, letter_names
 
 FRAME_S = 0.01
-# The default beams lose the path in about a minute of audio.
-_SETTINGS = {"lm": None, "bestpath": False, "beam": 1e-100, "wbeam": 1e-80, "pbeam": 1e-100, "loglevel": "FATAL"}
+SILENCE = "<sil>"
+# A word that may be said as any one phone.
+ANY_SOUND = "*"
+_PHONES = "AA AE AH AO AY EH ER EY IH IY OW UW L R W Y M N NG S SH Z F TH V HH CH B D G K P T"
+# Narrower beams lose the path in long pauses and long recordings, and these cost little more.
+_SETTINGS = {"lm": None, "bestpath": False, "beam": 1e-200, "wbeam": 1e-200, "pbeam": 1e-200, "loglevel": "FATAL"}
 _LONGEST_INITIALISM = 5
 _PEAK = 16_000
+# The model never heard a studio's silence, let alone digital zeros, and takes them for part of a word.
+_NOISE_FLOOR = 10
 # pocketsphinx divides its acoustic log scores by this.
 _SCORE_SCALE = 1024
 
@@ -72,6 +78,10 @@ class Recogniser:
 
     def _learn(self, word: str) -> None:
         self._guessed.add(word)
+        if word == ANY_SOUND:
+            for number, phone in enumerate(_PHONES.split(), 1):
+                self._decoder.add_word(word if number == 1 else f"{word}({number})", phone, False)
+            return
         self._decoder.add_word(word, guess_phones(word, self._dictionary_phones), False)
         if len(word) <= _LONGEST_INITIALISM and word.isalpha():
             self._decoder.add_word(f"{word}(2)", letter_names(word, self._dictionary_phones), False)
@@ -81,7 +91,9 @@ class Recogniser:
 
 
 def _pcm(samples: np.ndarray) -> bytes:
-    return np.round(samples * (_PEAK / max(float(np.abs(samples).max()), 1e-9))).astype("<i2").tobytes()
+    scaled = samples * (_PEAK / max(float(np.abs(samples).max()), 1e-9))
+    noise = _NOISE_FLOOR * np.random.default_rng(0).standard_normal(len(samples))
+    return np.round(scaled + noise).astype("<i2").tobytes()
 
 
 def _heard(segment: Any) -> Heard:

@@ -31,6 +31,7 @@ TOKEN_COLUMNS: dict[str, pa.DataType] = {
     "after_filler": pa.bool_(),
     **dict.fromkeys(("duration_s", "pause_before_s", "pause_after_s"), pa.float64()),
     **{f"{signal}_{statistic}": pa.float32() for signal in ("f0", "energy") for statistic in _STATISTICS},
+    **{f"{signal}_{statistic}_z": pa.float32() for signal in ("f0", "energy") for statistic in _STATISTICS},
     "predictions": pa.int8(),
     "probabilities": pa.float32(),
     "predicted_types": pa.string(),
@@ -48,6 +49,7 @@ _ROW_COLUMNS: dict[str, pa.DataType] = {
     "edits": pa.list_(EDIT),
     "fold": pa.int32(),
     "alignment_score": pa.float32(),
+    "alignment_suspect": pa.bool_(),
 }
 
 # These are known to derive from the corrections even in a table that has lost its provenance.
