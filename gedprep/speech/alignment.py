@@ -11,6 +11,7 @@ from gedprep.speech.recogniser import ANY_SOUND, FRAME_S, SILENCE, Arc, Heard, R
 from gedprep.speech.spoken import SpokenWord
 from gedprep.speech.token_times import Placed, Times
 
+SUSPECT_SCORE = -4.9
 # A search costs its frames times its words, so longer audio is aligned a window at a time.
 WINDOW_S = 30
 _LONGEST_WHOLE_S = 45
@@ -19,6 +20,7 @@ _UNSETTLED_S = 5
 _MAX_WORDS_PER_SECOND = 7
 # Without a cost for each phone, `<unclear>` would swallow its neighbours.
 _ANY_SOUND_PROBABILITY = 1e-3
+_WORST_SILENCE_SCORE = -3
 # Frames are 25 ms long and 10 ms apart, so the boundary between two lies this far into the second.
 _BOUNDARY_S = 0.0075
 
@@ -26,6 +28,8 @@ _BOUNDARY_S = 0.0075
 def align(recogniser: Recogniser, samples: np.ndarray, words: Sequence[SpokenWord]) -> Placed | None:
     """Times from the start of `samples`, or None if the words cannot be fitted to them."""
     choices = [word.readings() for word in words]
+    if sum(min(map(len, choice), default=1) for choice in choices) > _most_words(samples):
+        return None
     spoken: list[list[Heard]] = []
     path: list[Heard] = []
     start = 0.0
@@ -33,7 +37,7 @@ def align(recogniser: Recogniser, samples: np.ndarray, words: Sequence[SpokenWor
         rest = samples[round(start * SAMPLE_RATE) :]
         is_last = len(rest) <= _LONGEST_WHOLE_S * SAMPLE_RATE
         window = rest if is_last else rest[: WINDOW_S * SAMPLE_RATE]
-        most = int(_MAX_WORDS_PER_SECOND * len(window) / SAMPLE_RATE) + _MAX_WORDS_PER_SECOND
+        most = _most_words(window)
         if is_last and len(choices) - len(spoken) > most:
             return None
         coming = choices[len(spoken) : len(spoken) + most]
@@ -49,6 +53,10 @@ def align(recogniser: Recogniser, samples: np.ndarray, words: Sequence[SpokenWor
         path += [_until(step, start) for step in heard if step.start < start]
 
 
+def _most_words(samples: np.ndarray) -> int:
+    return int(_MAX_WORDS_PER_SECOND * (len(samples) / SAMPLE_RATE + 1))
+
+
 def _network(choices: Sequence[list[Reading]], *, may_stop_early: bool) -> tuple[list[Arc], int]:
     """State n lies before word n; the states within a reading of several words come after the final one."""
     final = len(choices) + 1
@@ -59,7 +67,9 @@ def _network(choices: Sequence[list[Reading]], *, may_stop_early: bool) -> tuple
     for state, choice in enumerate(choices):
         for reading in choice:
             states = [state, *(next(inner_states) for _ in reading[1:]), state + 1]
-            arcs += [Arc(source, target, word) for (source, target), word in zip(pairwise(states), reading, strict=True)]
+            arcs += [
+                Arc(source, target, word) for (source, target), word in zip(pairwise(states), reading, strict=True)
+            ]
         if not choice:
             arcs += [Arc(source, state + 1, ANY_SOUND, _ANY_SOUND_PROBABILITY) for source in (state, state + 1)]
     return arcs, final
@@ -114,5 +124,10 @@ def _times(spoken: list[list[Heard]], seconds: float) -> list[Times | None]:
 
 
 def _score(path: list[Heard]) -> float:
-    _score.path = path
-    return sum(step.log_score for step in path) / (path[-1].end / FRAME_S)
+    """The acoustic log score per frame of speech. Silence counts only where it fits so badly that it must be speech."""
+    frames = [(step.end - step.start) / FRAME_S for step in path]
+    scores = (
+        step.log_score if step.word else min(step.log_score - _WORST_SILENCE_SCORE * length, 0)
+        for step, length in zip(path, frames, strict=True)
+    )
+    return sum(scores) / sum(length for step, length in zip(path, frames, strict=True) if step.word)

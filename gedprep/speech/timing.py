@@ -1,0 +1,199 @@
+"""`enrich timing`: when each token was spoken."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from gedprep.errors import GedprepError, input_error, require_extra
+from gedprep.execution import Enricher, enrich
+from gedprep.files import StrPath
+from gedprep.speech.alignment import SUSPECT_SCORE, align
+from gedprep.speech.audio import AudioError, read_audio
+from gedprep.speech.locating import NO_AUDIO, Move, files_as_input, locate_audio
+from gedprep.speech.matching import SUSPECT_SHARE, match
+from gedprep.speech.prosody import PROSODY_COLUMNS
+from gedprep.speech.recogniser import Recogniser
+from gedprep.speech.spoken import SpokenWord, spoken_words
+from gedprep.speech.timing_files import TimingFiles
+from gedprep.speech.token_times import TOKEN_TIME_COLUMNS, Placed, token_columns
+from gedprep.summary import Summary
+from gedprep.table import Step, Table, TableSource, open_table
+from gedprep.table.schema import fields
+from gedprep.text.transcript import default_fillers
+
+STAGE = "enrich timing"
+MAX_SUSPECTS_NAMED = 1000
+_USED_IF_PRESENT = ("text", "offsets", "recording", "audio", "segment_start", "segment_end")
+
+Row = Mapping[str, Any]
+
+
+def enrich_timing(
+    table: TableSource,
+    output: StrPath,
+    *,
+    timings: StrPath | None = None,
+    tier: str | None = None,
+    suspect_below: float | None = None,
+    audio_root: StrPath | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Table:
+    """Add each token's times and pauses, and each row's `alignment_score` and `alignment_suspect`.
+
+    The times come from forced alignment with pocketsphinx, or from the TextGrid and CTM files in the folder `timings`.
+    A row whose audio or timings cannot be used gets nulls, and is named in the summary.
+    """
+    table = open_table(table)
+    if tier is not None and timings is None:
+        raise GedprepError("--tier names a tier of the TextGrids in --timings, which was not given")
+    if suspect_below is None:
+        suspect_below = SUSPECT_SCORE if timings is None else SUSPECT_SHARE
+    if not math.isfinite(suspect_below):
+        raise GedprepError("--suspect-below must be a number")
+    library = "pocketsphinx" if timings is None else "praat-parselmouth"
+    require_extra("speech", "num2words", "parselmouth", "pocketsphinx", "soundfile", "soxr")
+    settings = {"timings": timings, "tier": tier, "suspect_below": suspect_below, "audio_root": audio_root}
+    step = Step.of(STAGE, settings, libraries=[library])
+    enricher: _Timing
+    if timings is None:
+        if (lang := table.setting("label", "lang", "en")) != "en":
+            raise GedprepError(f"the aligner knows only English, not {lang}; give another's times with --timings")
+        enricher = _Aligning(table, suspect_below)
+    else:
+        files = _timing_files(table, Path(timings), tier)
+        step.inputs.append(files_as_input(files.files))
+        enricher = _Matching(table, suspect_below, files)
+        # Matching is quicker than sending the files' contents to workers.
+        jobs, scheduler = 1, None
+    if timings is None or audio_root is not None:
+        enricher.move, recordings = locate_audio(table, audio_root)
+        step.inputs.append(recordings)
+    if audio_root is not None:
+        enricher.adds = [*enricher.adds, *fields(["audio"])]
+    return enrich(table, output, enricher, step, jobs=jobs, scheduler=scheduler)
+
+
+class _Unplaced(Exception):
+    """Why a row gets no times, as a phrase for the summary."""
+
+
+class _Timing(Enricher):
+    adds = fields([*TOKEN_TIME_COLUMNS, "alignment_score", "alignment_suspect"])
+    removes = PROSODY_COLUMNS
+    # A transcript is placed once, however many annotators corrected it.
+    group_by = "id"
+    move = Move()
+
+    def __init__(self, table: Table, suspect_below: float) -> None:
+        self.needs = ["id", "tokens", *(name for name in _USED_IF_PRESENT if name in table.columns)]
+        self.suspect_below = suspect_below
+        fillers = table.setting("label", "fillers")
+        self.fillers = default_fillers(table.setting("label", "lang", "en")) if fillers is None else fillers
+
+    @abstractmethod
+    def place(self, row: Row, words: Sequence[SpokenWord]) -> Placed | None:
+        """None if the words do not fit at all."""
+
+    def process(self, batch: pa.Table, summary: Summary) -> Mapping[str, Any]:
+        done: dict[str, tuple[dict[str, Any], str | None]] = {}
+        results = []
+        for row in batch.to_pylist():
+            row["audio"] = self.move(row.get("audio"))
+            if (key := repr(row)) not in done:
+                done[key] = self._columns(row)
+            columns, problem = done[key]
+            results.append({**columns, "audio": row["audio"]})
+            if problem:
+                summary.count(problem, row["id"])
+        return {field.name: [result[field.name] for result in results] for field in self.adds}
+
+    def finish(self, rows: pa.Table, added: pa.Table, summary: Summary) -> pa.Table:
+        if suspects := rows["id"].filter(added["alignment_suspect"]).to_pylist():
+            summary.count("suspect rows, marked in alignment_suspect", times=len(suspects))
+            ids = list(dict.fromkeys(suspects))
+            named = ", ".join(ids[:MAX_SUSPECTS_NAMED]) + (", …" if len(ids) > MAX_SUSPECTS_NAMED else "")
+            summary.warn(f"suspect rows, whose transcript may not be of their recording: {named}")
+        return added
+
+    def _columns(self, row: Row) -> tuple[dict[str, Any], str | None]:
+        words = spoken_words(row, self.fillers)
+        placed = problem = suspect = None
+        try:
+            if any(word.tokens for word in words):
+                placed = self.place(row, words)
+                suspect = placed is None or placed.score < self.suspect_below
+                if placed is None or not any(placed.times):
+                    problem = "rows without times, as the words do not fit the recording"
+                elif any(word.tokens and not times for word, times in zip(words, placed.times, strict=True)):
+                    problem = "rows with words that the timings lack"
+        except _Unplaced as reason:
+            problem = str(reason)
+        columns = token_columns(words, placed or Placed([None] * len(words), math.nan), len(row["tokens"]))
+        return {**columns, "alignment_score": placed and placed.score, "alignment_suspect": suspect}, problem
+
+
+class _Aligning(_Timing):
+    batch_rows = 8
+
+    def load(self) -> None:
+        self._recogniser = Recogniser()
+
+    def place(self, row: Row, words: Sequence[SpokenWord]) -> Placed | None:
+        if not row["audio"]:
+            raise _Unplaced(NO_AUDIO)
+        start, end = _segment(row)
+        try:
+            samples = read_audio(row["audio"], start, end)
+        except AudioError as error:
+            raise _Unplaced(f"rows without values, as the audio {error.problem}") from None
+        placed = align(self._recogniser, samples, words)
+        return placed and placed._replace(
+            times=[times and (times[0] + start, times[1] + start) for times in placed.times]
+        )
+
+
+class _Matching(_Timing):
+    def __init__(self, table: Table, suspect_below: float, files: TimingFiles) -> None:
+        super().__init__(table, suspect_below)
+        self.group_by = "recording" if "recording" in table.columns else "audio"
+        self._files = files
+
+    def place(self, row: Row, words: Sequence[SpokenWord]) -> Placed | None:
+        sources = self._files.candidates(row.get("recording"), row["audio"])
+        if len(sources) != 1:
+            raise _Unplaced(
+                f"rows without values, as {'several timing files have' if sources else 'no timing file has'} their name"
+            )
+        start, end = _segment(row)
+        tracks = (
+            [found for found in track if start <= (found.start + found.end) / 2 < (math.inf if end is None else end)]
+            for track in self._files.tracks(sources[0])
+        )
+        return max((match(words, track, self.fillers) for track in tracks), key=lambda placed: placed.score)
+
+
+def _segment(row: Row) -> tuple[float, float | None]:
+    """pandas writes an empty cell as NaN."""
+    start, end = (
+        time if time is not None and math.isfinite(time) else None
+        for time in map(row.get, ("segment_start", "segment_end"))
+    )
+    return start or 0.0, end
+
+
+def _timing_files(table: Table, folder: Path, tier: str | None) -> TimingFiles:
+    columns = [name for name in ("recording", "audio") if name in table.columns]
+    if not columns:
+        raise input_error(
+            table.name, None, "--timings needs a `recording` or an `audio` column, to match files by name"
+        )
+    files = TimingFiles(folder, tier)
+    if len(table) and not any(files.candidates(row.get("recording"), row.get("audio")) for row in table.rows(columns)):
+        example = " or ".join(map(repr, next(table.rows(columns)).values()))
+        raise input_error(folder, None, f"no timings are named after a recording of the table, such as {example}")
+    return files
