@@ -12,7 +12,7 @@ from gedprep.speech.timing_files import Interval
 from gedprep.speech.token_times import Placed, Times
 from gedprep.text.transcript import MARKUP, find_fillers
 
-SUSPECT_SHARE = 0.7
+SUSPECT_SHARE = 0.6
 # Below this the words that agree do so by chance, and their times would be wrong.
 _UNRELATED_SHARE = 0.4
 _FILLER, _UNKNOWN = "<filler>", "<unknown>"

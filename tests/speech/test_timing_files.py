@@ -1,0 +1,124 @@
+import pytest
+from parselmouth.praat import call
+
+from gedprep import GedprepError, enrich_timing
+
+
+def save_grid(path, tiers, command="Save as text file"):
+    """Written by Praat. Label n lasts from n to n + 1 seconds, and `_` is silence."""
+    grid = call(
+        "Create TextGrid",
+        0,
+        max(len(labels.split()) for labels in tiers.values()) + 1,
+        " ".join(map(str, range(len(tiers)))),
+        "",
+    )
+    for tier, (name, labels) in enumerate(tiers.items(), 1):
+        call(grid, "Set tier name", tier, name)
+        for place, label in enumerate(labels.split(), 1):
+            call(grid, "Insert boundary", tier, place)
+            call(grid, "Set interval text", tier, place, label.strip("_"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    call(grid, command, str(path))
+    return path
+
+
+def spans(row):
+    return " ".join("-" if a is None else f"{a:g}:{b:g}" for a, b in zip(row["start_s"], row["end_s"], strict=True))
+
+
+@pytest.fixture
+def matched(stage, tmp_path):
+    def matched(row, labels):
+        folder = save_grid(tmp_path / "grids" / "a.TextGrid", {"words": labels}).parent
+        return stage(enrich_timing, [{"recording": "a", **row}], timings=folder)[0]
+
+    return matched
+
+
+@pytest.mark.parametrize(
+    ("tokens", "labels", "expected"),
+    [
+        ("Well , London is big .", "well london is big", "0:1 - 1:2 2:3 3:4 -"),
+        ("he 's gone", "he's gone", "0:1 0:1 1:2"),
+        ("he's gone", "he 's gone", "0:2 2:3"),
+        ("I can not go", "i cannot sil go", "0:1 1:2 1:2 3:4"),
+        ("a well - known man", "a well-known man", "0:1 1:2 - 1:2 2:3"),
+        ("in 1990 I left", "in nineteen ninety i left", "0:1 1:3 3:4 4:5"),
+        ("in 101 ways", "in one oh one ways", "0:1 1:4 4:5"),
+        ("it is alright now", "it is all right now", "0:1 1:2 2:4 4:5"),
+        ("we met Zbigniew there", "we met <unk> there", "0:1 1:2 2:3 3:4"),
+        ("we <unclear> there", "we spn there", "0:1 1:2 2:3"),
+        ("she go to the school", "she went to school", "0:1 1:2 2:3 - 3:4"),
+        ("she saw a dog", "She # saw uh dog.", "0:1 2:3 - 4:5"),
+        ("the cat sat down", "what a lovely day", "- - - -"),
+    ],
+)
+def test_wording_may_differ(matched, tokens, labels, expected):
+    row = matched({"tokens": tokens.split()}, labels)
+    assert spans(row) == expected
+    assert row["alignment_suspect"] == (expected == "- - - -")
+
+
+@pytest.mark.parametrize("text", ["He's er gone", "He's gone"])
+def test_a_filler_in_the_timings_is_not_silence(matched, text):
+    row = matched({"text": text}, "he's _ um _ _ gone")
+    assert (row["pause_before_s"], row["pause_after_s"]) == ([None, 0, 2], [0, 1, None])
+    assert row["after_filler"] == [False, False, True]
+
+
+def test_a_gap_that_hides_an_untimed_word_is_no_pause(matched):
+    row = matched({"text": "we um went there"}, "we _ went _ there")
+    assert row["pause_before_s"] == [None, None, 1]
+
+
+def test_a_segment_takes_its_own_part_of_the_file(matched):
+    row = matched({"text": "yes we do", "segment_start": 3.0, "segment_end": 6.0}, "yes we do yes we do yes we do")
+    assert spans(row) == "3:4 4:5 5:6"
+
+
+@pytest.mark.parametrize("command", ["Save as text file", "Save as short text file", "Save as binary file"])
+def test_every_format_that_praat_saves_is_read(stage, tmp_path, command):
+    path = save_grid(tmp_path / "t" / "A.textgrid", {"phones": "k a", "words": "a café"}, command)
+    assert "binary" in command or path.read_bytes()[:2] in (b"\xfe\xff", b"\xff\xfe")
+    (row,) = stage(enrich_timing, [{"audio": "/gone/a.wav", "text": "A café."}], timings=path.parent)
+    assert spans(row) == "0:1 1:2 -"
+
+
+def test_files_are_found_as_aligners_name_them(stage, tmp_path):
+    folder = tmp_path / "t"
+    save_grid(folder / "anna" / "1.TextGrid", {"words": "yes"})
+    save_grid(folder / "ben" / "1.TextGrid", {"words": "_ yes"})
+    save_grid(folder / "s.TextGrid", {"IPUs": "yes"})
+    save_grid(folder / "s-palign.TextGrid", {"PhonAlign": "j", "TokensAlign": "# + yes"})
+    save_grid(folder / "two.TextGrid", {"anna - words": "no", "ben - words": "_ _ _ yes"})
+    names = ["anna/1", "ben/1", "s", "two", "carl/1", "absent"]
+    rows = stage(enrich_timing, [{"audio": f"/corpus/{name}.wav", "text": "Yes"} for name in names], timings=folder)
+    assert list(map(spans, rows)) == ["0:1", "1:2", "2:3", "3:4", "-", "-"]
+    assert sorted(stage.summary["examples"].values()) == [["r4"], ["r5"]]
+
+
+def test_one_ctm_file_may_hold_many_recordings(stage, write):
+    path = write(
+        "t/all.ctm", "\ufeff;; note\r\na 1 1.5 0.5 GO(2) 0.9\r\n\r\nb.wav\tA\t2\t1\tstop\na 1 0 1 we\na 1 1 .5 <sil>"
+    )
+    rows = stage(
+        enrich_timing, [{"recording": "a", "text": "We go"}, {"recording": "b", "text": "Stop"}], timings=path.parent
+    )
+    assert list(map(spans, rows)) == ["0:1 1.5:2", "2:3"]
+
+
+def test_faults_are_named(stage, write, tmp_path):
+    good = save_grid(tmp_path / "good" / "a.TextGrid", {"phones": "j", "ortho": "yes"})
+    rows = [{"recording": "a", "text": "Yes"}]
+    assert spans(stage(enrich_timing, rows, timings=good.parent, tier="Ortho")[0]) == "0:1"
+    for path, message in [
+        (good, r"no tier 'words' .*'phones', 'ortho'.*--tier"),
+        (write("cut/a.TextGrid", good.read_text()[:-60]), r"a\.TextGrid: not a TextGrid"),
+        (write("ctm/a.ctm", "a 1 0 1 yes\na 1 0,5 1 no\n"), r"a\.ctm, line 2: expected"),
+        (write("nan/a.ctm", "a 1 nan 1 yes\n"), r"a\.ctm, line 1: .*seconds"),
+        (write("other/b.ctm", "b 1 0 1 yes\n"), "no timings are named after .*'a'"),
+        (write("none/a.txt", ""), r"no \.TextGrid or \.ctm files"),
+    ]:
+        with pytest.raises(GedprepError, match=message):
+            stage(enrich_timing, rows, timings=path.parent)
