@@ -5,6 +5,7 @@ Each step leaves whole files in the workspace, and is skipped if it finds them t
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ BUCKET_TOKENS = 2_000_000
 
 # A row for each token: its word and the next two, with 0 for those past the end of the sentence.
 _WINDOWS = pa.schema([(place, pa.int32()) for place in ("first", "second", "third")])
+_BIGRAMS = pa.schema([("first", pa.int32()), ("second", pa.int32()), ("count", pa.int64())])
 _CHUNK_WORDS = pa.schema([("chunk", pa.int32()), ("place", pa.int32()), ("word", pa.string()), ("count", pa.int64())])
 _BATCH_ROWS = 1 << 18
 
@@ -136,24 +138,40 @@ def _count_bucket(database: duckdb.DuckDBPyConnection, spilled: list[Path], buck
     if bigrams.exists() and trigrams.exists():
         return
     database.register("windows", pa.RecordBatchReader.from_batches(_WINDOWS, _read_windows(spilled, bucket)))
-    database.execute(
-        """CREATE OR REPLACE TABLE counted AS
-           SELECT first, second, third, count(*) AS count FROM windows WHERE second > 0 GROUP BY ALL"""
-    )
-    query = "SELECT first, second, sum(count)::BIGINT AS count FROM counted GROUP BY ALL ORDER BY 1, 2"
-    _save(database.sql(query), bigrams)
-    _save(database.sql("SELECT * FROM counted WHERE third > 0 ORDER BY 1, 2, 3"), trigrams)
+    query = "SELECT *, count(*) AS count FROM windows WHERE second > 0 GROUP BY ALL ORDER BY ALL"
+    counted = database.sql(query).to_arrow_reader(_BATCH_ROWS)
+    pairs = [_BIGRAMS.empty_table()]
+    with _writer(trigrams, counted.schema) as writer:
+        for batch in counted:
+            writer.write_batch(batch.filter(pc.greater(batch["third"], 0)))
+            pairs.append(_sum_pairs(batch))
+    with _writer(bigrams, _BIGRAMS) as writer:
+        # Summed again, since a pair may run on from one batch into the next.
+        writer.write_table(_sum_pairs(pa.concat_tables(pairs)), _BATCH_ROWS)
+
+
+def _sum_pairs(ordered: pa.Table | pa.RecordBatch) -> pa.Table:
+    """Equal pairs are neighbours already, which saves grouping and sorting them a second time."""
+    first, second, count = (ordered[name].to_numpy() for name in _BIGRAMS.names)
+    starts = np.flatnonzero(np.diff(first, prepend=0) | np.diff(second, prepend=0))
+    return pa.table([first[starts], second[starts], np.add.reduceat(count, starts)], schema=_BIGRAMS)
 
 
 def _save(result: duckdb.DuckDBPyRelation, path: Path) -> None:
-    # Not DuckDB's own writer, whose bytes depend on the number of threads.
     batches = result.to_arrow_reader(_BATCH_ROWS)
-    with (
-        atomic_output(path) as draft,
-        pq.ParquetWriter(draft, batches.schema, compression="zstd", use_dictionary=["count"]) as writer,
-    ):
+    with _writer(path, batches.schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
+
+
+@contextmanager
+def _writer(path: Path, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
+    # Not DuckDB's own writer, whose bytes depend on the number of threads.
+    with (
+        atomic_output(path) as draft,
+        pq.ParquetWriter(draft, schema, compression="zstd", use_dictionary=["count"]) as writer,
+    ):
+        yield writer
 
 
 def _write_text(work: Workspace, path: Path) -> None:
