@@ -1,0 +1,40 @@
+import numpy as np
+
+from benchmarks import speech
+from gedprep import enrich_timing
+
+
+def test_timit_boundaries_and_suspects(corpora, tmp_path):
+    read = list(speech.timit(corpora))
+    table = speech.aligned(read, tmp_path)
+    errors = np.concatenate(speech.boundary_errors(read, table))
+    assert errors.mean() <= 0.025
+    assert (errors <= 0.05).mean() >= 0.87
+    assert speech.suspects(table) <= 0.05 * len(read)
+    assert speech.suspects(speech.aligned(speech.swapped(read), tmp_path)) >= 0.95 * len(read)
+
+
+def test_pauses_in_spontaneous_speech(corpora, tmp_path):
+    true, found, extra = speech.pause_counts(corpora, tmp_path)
+    assert true == 15
+    assert found >= 12
+    assert extra <= 2
+
+
+def test_learners_align(corpora, tmp_path):
+    table = speech.aligned(speech.learners(corpora), tmp_path)
+    assert [None not in row["start_s"] for row in table.rows()] == [True] * 10
+    assert speech.suspects(table) <= 1
+
+
+def test_five_minutes_align(corpora, tmp_path):
+    long = [speech.joined(corpora, 300, tmp_path / "long.wav")]
+    (errors,) = speech.boundary_errors(long, speech.aligned(long, tmp_path))
+    assert errors.mean() <= 0.025
+
+
+def test_another_aligners_textgrids_match_despite_their_wording(corpora, stage):
+    rows = [{"audio": str(audio), "text": " ".join(words)} for audio, words in speech.spontaneous(corpora)]
+    for row in stage(enrich_timing, rows, timings=corpora / "speech/spontaneous"):
+        assert row["start_s"].count(None) <= 1
+        assert row["alignment_score"] > 0.9
