@@ -8,13 +8,14 @@ from gedprep.execution import parallel_map
 from gedprep.files import StrPath
 from gedprep.formats.delimited import Sheet, plain_name
 from gedprep.formats.sheet_writing import check_sheet_output, path_from, write_sheet
-from gedprep.speech import AudioError, Recogniser, read_audio
+from gedprep.speech import SAMPLE_RATE, AudioError, Recogniser, read_audio
 from gedprep.summary import Summary, progress
 from gedprep.transcripts.listening import choose
 from gedprep.transcripts.reading import Recordings, Stretch, Transcription, open_sheet, sheet_recordings
 from gedprep.transcripts.voting import Candidate, ballots
 from gedprep.transcripts.words import plain_words
 
+MAX_MINUTES = 20
 _COLUMNS = ("recording", "audio", "segment_start", "segment_end", "source", "transcriptions", "merged_by")
 _METHODS = {
     "single": "had one transcription",
@@ -101,10 +102,13 @@ class _Merger:
         if not (self._recogniser and task.audio):
             return None
         try:
-            chosen = choose(self._recogniser, read_audio(task.audio, task.stretch.start, task.stretch.end), slots)
+            samples = read_audio(task.audio, task.stretch.start, task.stretch.end)
+            if len(samples) > 60 * MAX_MINUTES * SAMPLE_RATE:
+                raise AudioError(task.audio, f"is longer than the limit of {MAX_MINUTES} minutes")
         except AudioError as error:
             summary.count(f"recordings went to a vote because the audio {error.problem}", str(task.audio))
             return None
+        chosen = choose(self._recogniser, samples, slots)
         if chosen is None or not any(candidate.key for candidate in chosen):
             summary.count("recordings went to a vote because the words do not fit the audio", str(task.stretch))
             return None

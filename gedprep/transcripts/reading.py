@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -90,6 +91,10 @@ def sheet_recordings(sheet: Sheet, summary: Summary) -> Recordings:
         rows.append(row)
     if not recordings:
         raise input_error(sheet.path, None, "there are no transcriptions under the header")
+    in_order = sorted(recordings, key=lambda stretch: (stretch.recording, stretch.start or 0))
+    for first, second in pairwise(in_order):
+        if first.recording == second.recording and (first.end is None or (second.start or 0) < first.end):
+            summary.count("segments that overlap another, kept apart because their times differ", str(second))
     return recordings
 
 

@@ -114,3 +114,9 @@ def test_markup_numbers_and_unknown_words_are_searched(corpora, merged):
     other = ["[cough]", "1990", *words[1:3], "blorfed", *words[4:-1], "<unclear>"]
     assert merged(" ".join(other), " ".join(["[cough]", *words]), audio=audio)[0].split() == ["[cough]", *words]
     assert merged(" ".join(other), " ".join(words), audio=audio, vote=True) == (" ".join(other), "vote")
+
+
+def test_segments_whose_times_almost_match_are_pointed_out(write, command, tmp_path):
+    file = write("in.csv", "recording,segment_start,segment_end,source\nr,0,2,a\nr,2,4,b\nr,2.1,4,b\n")
+    result = command("transcripts", "merge", file, "-o", tmp_path / "out.csv")
+    assert "1 segments that overlap another, kept apart because their times differ (r from 2.1 s)" in result.log

@@ -38,13 +38,26 @@ function changesBetween(before, after) {
 
 // The text as a list of [tag, text], where the tag is "del", "ins" or null.
 export function marked(before, after) {
-  const old = pieces(before), runs = [];
+  const old = pieces(before), phrases = [], runs = [];
+  // A rewritten phrase reads better whole than word by word.
+  for (const change of changesBetween(old, pieces(after))) {
+    const last = phrases.at(-1), between = last && old.slice(last.end, change.start).join("");
+    if (last && !between.trim()) Object.assign(last, { end: change.end, text: last.text + between + change.text });
+    else phrases.push(change);
+  }
   let position = 0;
-  for (const { start, end, text } of changesBetween(old, pieces(after))) {
-    runs.push([null, old.slice(position, start).join("")], ["del", old.slice(start, end).join("")], ["ins", text]);
+  for (const { start, end, text } of phrases) {
+    const removed = old.slice(start, end).join("");
+    runs.push([null, old.slice(position, start).join("")], ...mark("del", removed), ...mark("ins", text));
     position = end;
   }
   return [...runs, [null, old.slice(position).join("")]].filter(([, text]) => text);
+}
+
+// The spaces around words stay unmarked.
+function mark(tag, text) {
+  const words = text.trim() || text, start = text.indexOf(words);
+  return [[null, text.slice(0, start)], [tag, words], [null, text.slice(start + words.length)]];
 }
 
 // Apply to `base` both the changes that made `first` and those that made `second`. Where they clash, `second` wins.
