@@ -1,5 +1,6 @@
 import csv
 import statistics
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -92,6 +93,13 @@ def test_segments_of_a_recording_stay_apart(write, tmp_path):
     file = write("in.csv", "recording,segment_start,segment_end,source\nr,0,2,a\nr,2,4,b\nr,0.0,2,a\n")
     rows = rows_of(gedprep.merge_transcripts(file, tmp_path / "out.csv"))
     assert [(row["segment_start"], row["source"]) for row in rows] == [("0.0", "a"), ("2.0", "b")]
+
+
+def test_the_audio_picks_the_right_words_from_each_and_keeps_the_speakers_error(merged):
+    audio = Path(gedprep.__file__).parent / "sample/speech/synthetic-2.ogg"
+    first = "She have ten dogs, and, uh, they is friendly."
+    second = "she have two big brown dogs and uh they were very friendly"
+    assert merged(first, second, audio=audio) == ("She have two dogs, and, uh, they is very friendly.", "audio")
 
 
 def test_the_audio_halves_the_errors_of_two_corrupted_copies(corpora, tmp_path):
