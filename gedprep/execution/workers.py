@@ -10,11 +10,12 @@ from itertools import chain, islice
 from typing import Any, Protocol
 
 from gedprep.errors import GedprepError, require_extra
+from gedprep.text.spacy_import import OWN_PROCESS
 
 SCHEDULER_TIMEOUT_S = 20
 # Workers that a killed parent leaves behind exit after this long.
 IDLE_TIMEOUT_S = 60
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", OWN_PROCESS), "1")
 
 
 class Worker(Protocol):
@@ -63,7 +64,7 @@ def _processes(jobs: int) -> Iterator[_Pool]:
     # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the user's script.
     import loky
 
-    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=_ignore_interrupts, env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=_ignore_interrupts, env=_ENVIRONMENT)
     try:
         yield pool.submit, lambda: jobs
     except BrokenExecutor:

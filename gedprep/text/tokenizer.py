@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from gedprep.errors import GedprepError
+from gedprep.text.spacy_import import import_spacy
 
 Span = tuple[int, int]
 
@@ -52,10 +53,8 @@ def tokenize(text: str, lang: str = "en") -> Tokenized:
 @cache
 def blank_pipeline(lang: str) -> Any:
     """spaCy's rules for a language, which need no model."""
-    import spacy
-
     try:
-        return spacy.blank(lang)
+        return import_spacy().blank(lang)
     except ImportError as error:
         cause = " ".join(str(error).split())
         raise GedprepError(f"spaCy cannot tokenise --lang {lang}; try --lang xx for general rules ({cause})") from None

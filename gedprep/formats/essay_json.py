@@ -1,0 +1,92 @@
+"""Reading essays with character edits, in the JSON of the BEA-2019 shared task."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from gedprep.formats.delimited import plain_name
+from gedprep.formats.json_lines import as_text, field_types, read_objects
+from gedprep.formats.passages import (
+    Annotation,
+    CharacterEdit,
+    CharacterEdits,
+    Passage,
+    Reader,
+    ReadOptions,
+    Unannotated,
+    kept_names,
+)
+from gedprep.summary import Summary
+
+_EDITS_SHAPE = "[[annotator, [[start, end, correction], …]], …]"
+
+
+class EssayJsonReader(Reader):
+    raw = True
+    essays = True
+    needs_errant = True
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        types = field_types(essay for _, essay in self._essays())
+        self._document_key = "document" if "document" in types else "id"
+        self._types = {key: kind for key, kind in types.items() if key not in ("text", "edits", self._document_key)}
+        self._kept = kept_names(list(self._types), taken=["essay"])
+        self.fields = {"document": pa.string(), "essay": pa.string()}
+        self.fields |= {self._kept[key]: kind for key, kind in self._types.items()}
+
+    @staticmethod
+    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
+        if options.columns or not re.match(r'(\[\s*)?\{\s*"', "".join(opening[:3])):
+            return False
+        keys = set(map(plain_name, next(read_objects(path, options.encoding))[1]))
+        return "text" in keys and not keys & {"source", "corrected"}
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        for ordinal, (line, essay) in enumerate(self._essays(), 1):
+            try:
+                annotations = _annotations(essay)
+            except ValueError as error:
+                self.reject(summary, line, "invalid essay", str(error), essay)
+                continue
+            if isinstance(annotations[0], Unannotated):
+                summary.count("essays with no `edits`, whose labels are null", f"line {line}")
+            name = f"{self.path.name}:{ordinal}"
+            fields = {"document": as_text(essay.get(self._document_key)) or name, "essay": name}
+            for key, kind in self._types.items():
+                fields[self._kept[key]] = as_text(essay.get(key)) if kind == pa.string() else essay.get(key)
+            yield Passage(str(ordinal), line, essay["text"], annotations, fields)
+
+    def _essays(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        ours = ("text", "edits", "id", "document")
+        for line, essay in read_objects(self.path, self.options.encoding):
+            yield line, {plain_name(key) if plain_name(key) in ours else key: value for key, value in essay.items()}
+
+
+def _annotations(essay: dict[str, Any]) -> list[Annotation]:
+    if not isinstance(essay.get("text"), str):
+        raise ValueError("it has no `text`")
+    if essay.get("edits") is None:
+        return [Unannotated()]
+    if not isinstance(essay["edits"], list):
+        raise ValueError(f"`edits` must be {_EDITS_SHAPE}")
+    found: dict[str, Annotation] = {}
+    for entry in essay["edits"] or [[0, []]]:
+        match entry:
+            case [int() | str() as annotator, list(edits)] if str(annotator) not in found:
+                found[str(annotator)] = CharacterEdits(str(annotator), [_edit(edit, essay["text"]) for edit in edits])
+            case _:
+                raise ValueError(f"`edits` must be {_EDITS_SHAPE}, with each annotator once")
+    return list(found.values())
+
+
+def _edit(entry: Any, text: str) -> CharacterEdit:
+    match entry:
+        case [int(start), int(end), str() | None as correction, *rest]:
+            if not 0 <= start <= end <= len(text):
+                raise ValueError(f"the span {start} {end} does not fit a text of {len(text)} characters")
+            return CharacterEdit(start, end, correction, as_text(rest[0]) if rest else None)
+    raise ValueError(f"an edit must be [start, end, correction], not {str(as_text(entry))[:80]}")

@@ -1,0 +1,138 @@
+"""What a reader hands to `label`: passages of text, each with its annotators' work."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from gedprep.edits import Edit
+from gedprep.errors import input_error
+from gedprep.summary import Summary
+from gedprep.table.schema import is_reserved
+
+DEFAULT_ANNOTATOR = "0"
+
+
+class Unannotated(NamedTuple):
+    annotator: str = DEFAULT_ANNOTATOR
+
+
+class Rewrite(NamedTuple):
+    annotator: str
+    corrected: str
+
+
+class TokenEdits(NamedTuple):
+    annotator: str
+    edits: list[Edit]
+
+
+class CharacterEdit(NamedTuple):
+    start: int
+    end: int
+    # None for an error that was found but not corrected.
+    correction: str | None
+    source_type: str | None = None
+
+
+class CharacterEdits(NamedTuple):
+    annotator: str
+    edits: list[CharacterEdit]
+
+
+class TokenLabels(NamedTuple):
+    annotator: str
+    labels: list[int | None]
+    error_types: list[str | None]
+
+
+Annotation = Unannotated | Rewrite | TokenEdits | CharacterEdits | TokenLabels
+
+
+class Passage(NamedTuple):
+    """A sentence, a transcript or an essay."""
+
+    # Unique within the file.
+    id: str
+    line: int | None
+    text: str
+    annotations: Sequence[Annotation]
+    # Values for the reader's `fields`.
+    fields: Mapping[str, Any]
+    # Each token's span in `text`, if the reader itself fixes the tokens.
+    offsets: list[tuple[int, int]] | None = None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    absent: str | None = None
+    heading: str | None = None
+    skip_invalid: bool = False
+    audio_root: Path | None = None
+    lang: str = "en"
+
+
+class Reader(ABC):
+    """Reads one file. Register a new one in `readers.py`."""
+
+    # Whether the text is raw unless the user says otherwise.
+    raw = False
+    # Whether spans or labels count the file's own tokens, which therefore cannot change.
+    fixed_tokens = False
+    # Whether a passage is an essay, to be split into sentences.
+    essays = False
+    # Whether the passages' ids are the corpus's own, not ordinals.
+    own_ids = False
+    # Whether the file gives labels, so that there are no edits for a policy to work on.
+    gives_labels = False
+    # Whether its edits have yet to be found or typed.
+    needs_errant = False
+    # Which of `label`'s format-specific flags apply.
+    flags: tuple[str, ...] = ()
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path, self.options = path, options
+        # The columns that this file adds to the table.
+        self.fields: dict[str, pa.DataType] = {}
+
+    @staticmethod
+    @abstractmethod
+    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
+        """Whether a file whose first non-blank lines are `opening` has this format."""
+
+    @abstractmethod
+    def passages(self, summary: Summary) -> Iterator[Passage]: ...
+
+    def reject(self, summary: Summary, line: int | None, reason: str, detail: str, record: Any, rows: int = 1) -> None:
+        reject(summary, self.options.skip_invalid, self.path, line, reason, detail, record, rows)
+
+
+def reject(
+    summary: Summary, skip: bool, path: Path, line: int | None, reason: str, detail: str, record: Any, rows: int = 1
+) -> None:
+    """Stop at an invalid record or, with `skip`, count it and keep it for the rejects file."""
+    if not skip:
+        raise input_error(path, line, f"{reason}: {detail}; --skip-invalid leaves such rows out")
+    summary.drop(reason, f"line {line}" if line else path.name, rows)
+    summary.rejects.append({"file": str(path), "line": line, "reason": f"{reason}: {detail}", "record": record})
+
+
+def kept_names(names: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
+    """The table's name for each of a file's other columns: its own, behind `input_` if it collides with ours."""
+    kept = {}
+    for name in names:
+        new = name
+        while is_reserved(new) or new in taken or (new != name and (new in names or new in kept.values())):
+            new = f"input_{new}"
+        kept[name] = new
+    return kept
+
+
+def annotator_order(annotator: str) -> tuple[int, str]:
+    """Sorts 2 before 10."""
+    return len(annotator), annotator

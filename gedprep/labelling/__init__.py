@@ -1,0 +1,1 @@
+"""From corrections to token labels."""

@@ -1,0 +1,59 @@
+"""Telling which deleted tokens were disfluencies rather than errors of grammar."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from gedprep.edits import Edit
+from gedprep.text.tokenizer import fold
+from gedprep.text.transcript import MARKUP, PARTIAL_WORD
+
+REPETITION, FALSE_START, PARTIAL = "repetition", "false_start", "partial_word"
+_LONGEST_REPEAT = 12
+
+
+def disfluencies(tokens: Sequence[str], edits: Sequence[Edit]) -> list[str | None]:
+    marks: list[str | None] = [None] * len(tokens)
+    partial = [token.lower() == "%partial%" or PARTIAL_WORD.fullmatch(token) is not None for token in tokens]
+    # Punctuation, markup and partial words may stand between a word and its repetition.
+    places = [
+        index
+        for index, token in enumerate(tokens)
+        if any(map(str.isalnum, token)) and not partial[index] and not MARKUP.fullmatch(token)
+    ]
+    words = [fold(tokens[index]).casefold() for index in places]
+    for edit in edits:
+        deleted = edit.end - edit.start - len(edit.correction_tokens)
+        if deleted <= 0 or edit.uncorrected:
+            continue
+        broken = [index for index in range(edit.start, edit.end) if partial[index]]
+        first, last = bisect_left(places, edit.start), bisect_left(places, edit.end)
+        repeated = _repeated(words, first, last, deleted - len(broken))
+        rest = [word for word in range(first, last) if word not in repeated]
+        if rest and edit.operation == "U":
+            broken_off = bool(broken) and broken[-1] > places[rest[-1]]
+            # The speaker went back to the first word; the alignment may have kept either copy of it.
+            restarted = words[last : last + 1] == [words[first]] or (first and words[first - 1] == words[last - 1])
+            for word in rest if broken_off or restarted else ():
+                marks[places[word]] = FALSE_START
+        for word in repeated:
+            marks[places[word]] = REPETITION
+        for index in broken:
+            marks[index] = PARTIAL
+    return marks
+
+
+def _repeated(words: list[str], first: int, last: int, most: int) -> set[int]:
+    """Up to `most` of the words from `first` to `last`, in runs of which a copy stands right beside them."""
+    found: set[int] = set()
+    start = first
+    while start < last:
+        for length in range(min(last - start, most - len(found), _LONGEST_REPEAT), 0, -1):
+            run = words[start : start + length]
+            follows_copy = start >= length and words[start - length : start] == run
+            if follows_copy or words[start + length : start + 2 * length] == run:
+                found.update(range(start, start + length))
+                start += length
+                break
+        else:
+            start += 1
+    return found

@@ -1,0 +1,105 @@
+"""From a passage to its rows: tokens, and edits as far as they are known without ERRANT."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from gedprep.edits import Edit, apply_edits
+from gedprep.formats.passages import CharacterEdits, Passage, Rewrite, TokenEdits, TokenLabels
+from gedprep.labelling import spoken
+from gedprep.labelling.essays import Essay, OverlappingEdits
+from gedprep.labelling.rows import Row
+from gedprep.labelling.settings import LONGEST_RUN, MOST_CHARACTERS, Origin, Settings
+from gedprep.summary import Summary
+from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
+
+_LONG_RUN = re.compile(rf"(?<!\S)\S{{{LONGEST_RUN + 1}}}")
+
+
+class Invalid(Exception):
+    """Its arguments are the reason and the detail."""
+
+
+class Draft(NamedTuple):
+    row: Row
+    # The corrected tokens, if the edits have yet to be found.
+    corrected: list[str] | None = None
+    needs_types: bool = False
+
+
+def draft(passage: Passage, origin: Origin, settings: Settings, summary: Summary) -> Iterator[Draft]:
+    if origin.essays:
+        yield from _essay_drafts(passage, origin, settings, summary)
+        return
+    moved = None
+    offsets: list[Span] | None
+    if passage.offsets is not None:
+        tokens, offsets = [passage.text[start:end] for start, end in passage.offsets], passage.offsets
+    elif origin.raw:
+        tokens, offsets = _tokens(passage.text, origin, settings)
+    elif settings.policy.spoken:
+        (tokens, offsets), moved = spoken.without_fillers(passage.text, settings.fillers)
+    else:
+        tokens = passage.text.split()
+        offsets = None if " ".join(tokens) == passage.text else split_on_spaces(passage.text).offsets
+    for annotation in passage.annotations:
+        row = Row(origin.id_prefix + passage.id, annotation.annotator, passage.text, tokens, offsets, passage.fields)
+        if isinstance(annotation, TokenEdits):
+            row.edits = annotation.edits
+            if moved is not None:
+                shifted = [spoken.shifted_edit(edit, tokens, moved, settings.fillers) for edit in row.edits]
+                row.edits = [edit for edit in shifted if edit]
+                summary.count("edits left out because they concern only filled pauses", times=shifted.count(None))
+            yield _with_edits(row, row.edits, settings.retype, settings, summary)
+        elif isinstance(annotation, Rewrite):
+            plain = not origin.raw and not settings.policy.spoken
+            yield Draft(
+                row, annotation.corrected.split() if plain else _tokens(annotation.corrected, origin, settings)[0]
+            )
+        else:
+            if isinstance(annotation, TokenLabels):
+                row.labels, row.error_types = annotation.labels, annotation.error_types
+            yield Draft(row)
+
+
+def _essay_drafts(passage: Passage, origin: Origin, settings: Settings, summary: Summary) -> Iterator[Draft]:
+    cut = partial(_tokens, origin=origin, settings=settings)
+    essay = Essay(passage.text, cut, fold if origin.normalize else str, summary)
+    given = [found.edits if isinstance(found, CharacterEdits) else [] for found in passage.annotations]
+    try:
+        sentences = list(essay.sentences(given))
+    except OverlappingEdits as error:
+        raise Invalid("two corrections overlap", str(error)) from None
+    summary.count("essays split into sentences", times=bool(sentences))
+    if not sentences:
+        summary.drop("empty essay", f"{origin.path.name}:{passage.id}")
+    for number, (text, (tokens, offsets), shares) in enumerate(sentences, 1):
+        for annotation, edits in zip(passage.annotations, shares, strict=True):
+            identifier = f"{origin.id_prefix}{passage.id}.{number}"
+            row = Row(identifier, annotation.annotator, text, tokens, offsets, passage.fields)
+            if isinstance(annotation, CharacterEdits):
+                row.edits = edits
+                yield _with_edits(row, edits, True, settings, summary)
+            else:
+                yield Draft(row)
+
+
+def _with_edits(row: Row, edits: list[Edit], needs_types: bool, settings: Settings, summary: Summary) -> Draft:
+    if not settings.realign:
+        return Draft(row, None, needs_types and bool(edits))
+    corrected = apply_edits(row.tokens, edits)
+    summary.count("uncorrected or overlapping edits lost to --realign", times=corrected.spans.count(None))
+    return Draft(row, corrected.tokens)
+
+
+def _tokens(text: str, origin: Origin, settings: Settings) -> Tokenized:
+    if not origin.raw:
+        return spoken.without_fillers(text, settings.fillers)[0] if settings.policy.spoken else split_on_spaces(text)
+    if len(text) > MOST_CHARACTERS:
+        raise Invalid("too long", f"{len(text):,} characters, where the limit is {MOST_CHARACTERS:,}")
+    if len(text) > LONGEST_RUN and _LONG_RUN.search(text):
+        raise Invalid("too long", f"more than {LONGEST_RUN:,} characters without a space")
+    if settings.policy.spoken:
+        return spoken.spoken_tokens(text, settings.lang, settings.fillers)
+    return tokenize(text, settings.lang)

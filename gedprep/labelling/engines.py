@@ -1,0 +1,142 @@
+"""Engines find the edits between a source and its correction, and give them types."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from gedprep.labelling.alignment import Operation, Words, align
+from gedprep.labelling.tagging import Tagger, load_pipeline
+
+# ERRANT's merger takes time that grows with the fourth power of a stretch without a match.
+LONGEST_MERGED_STRETCH = 100
+# Start and end in the source, and in the correction.
+Spans = tuple[int, int, int, int]
+
+
+class Request(NamedTuple):
+    source: tuple[str, ...]
+    corrected: tuple[str, ...]
+    # Edits that only need types; None if they have to be found.
+    spans: list[Spans] | None = None
+
+
+class Found(NamedTuple):
+    spans: Spans
+    type: str
+
+
+class Engine(Protocol):
+    def __call__(self, requests: Sequence[Request]) -> list[list[Found]]: ...
+
+
+class ErrantEngine:
+    """ERRANT as it comes, a sentence at a time: the reference for the fast engine."""
+
+    def __init__(self, model: Path) -> None:
+        pipeline = load_pipeline(model)
+        import errant
+
+        self._errant = errant.load("en", pipeline)
+
+    def __call__(self, requests: Sequence[Request]) -> list[list[Found]]:
+        return [self._answer(request) for request in requests]
+
+    def _answer(self, request: Request) -> list[Found]:
+        source, corrected = (self._errant.parse(" ".join(tokens)) for tokens in request[:2])
+        if request.spans is None:
+            return list(map(_found, self._errant.annotate(source, corrected)))
+        return [_found(self._errant.import_edit(source, corrected, spans, min=False)) for spans in request.spans]
+
+
+class FastEngine:
+    """ERRANT's merger and classifier, on batched tagging and our own alignment."""
+
+    def __init__(self, model: Path) -> None:
+        self._tagger = Tagger(model)
+        from spacy.parts_of_speech import IDS
+
+        self._is_content = np.zeros(max(IDS.values()) + 1, np.uint64)
+        self._is_content[[IDS[name] for name in ("ADJ", "ADV", "NOUN", "VERB")]] = 1
+
+    def __call__(self, requests: Sequence[Request]) -> list[list[Found]]:
+        sentences = list(dict.fromkeys(sentence for request in requests for sentence in request[:2]))
+        docs = dict(zip(sentences, self._tagger(sentences), strict=True))
+        return [list(self._answer(request, docs[request.source], docs[request.corrected])) for request in requests]
+
+    def _answer(self, request: Request, source: Any, corrected: Any) -> Iterator[Found]:
+        from errant.edit import Edit
+        from errant.en.classifier import classify
+
+        for spans in self._merged(request, source, corrected) if request.spans is None else request.spans:
+            if min(spans[1] - spans[0], spans[3] - spans[2]) > 5 * LONGEST_MERGED_STRETCH:
+                # The classifier may recurse once for each token.
+                yield Found(spans, "R:OTHER")
+            else:
+                yield _found(classify(Edit(source, corrected, spans)))
+
+    def _merged(self, request: Request, source: Any, corrected: Any) -> Iterator[Spans]:
+        from errant.en.merger import get_rule_edits
+
+        for stretch in _stretches(
+            align(self._words(request.source, source), self._words(request.corrected, corrected))
+        ):
+            if len(stretch) == 1 or len(stretch) > LONGEST_MERGED_STRETCH:
+                yield _whole(stretch)
+            else:
+                edits = get_rule_edits(SimpleNamespace(orig=source, cor=corrected, align_seq=stretch))
+                yield from (_found(edit).spans for edit in edits)
+
+    def _words(self, tokens: Sequence[str], doc: Any) -> Words:
+        features = doc.to_array(["LOWER", "LEMMA", "POS", "POS"]).reshape(-1, 4)
+        features[:, -1] = self._is_content[features[:, -1]]
+        return Words(tokens, features)
+
+
+class OperationEngine:
+    """For languages that ERRANT lacks: the same alignment on spelling alone, and M, R or U for a type."""
+
+    def __call__(self, requests: Sequence[Request]) -> list[list[Found]]:
+        return [
+            [Found(spans, _operation(request, spans)) for spans in request.spans or self._find(request)]
+            for request in requests
+        ]
+
+    def _find(self, request: Request) -> Iterator[Spans]:
+        """Word-for-word replacements stay apart; any other stretch is one edit."""
+        for stretch in _stretches(align(_bare_words(request.source), _bare_words(request.corrected))):
+            if all(operation[0] == "S" for operation in stretch):
+                yield from (operation[1:] for operation in stretch)
+            else:
+                yield _whole(stretch)
+
+
+def _stretches(operations: list[Operation]) -> Iterator[list[Operation]]:
+    """Each transposition, and each run of other changes."""
+    for kind, run in groupby(operations, lambda operation: operation[0][0] if operation[0][0] in "MT" else ""):
+        if kind == "T":
+            yield from ([operation] for operation in run)
+        elif kind != "M":
+            yield list(run)
+
+
+def _whole(stretch: list[Operation]) -> Spans:
+    return stretch[0][1], stretch[-1][2], stretch[0][3], stretch[-1][4]
+
+
+def _found(edit: Any) -> Found:
+    return Found((edit.o_start, edit.o_end, edit.c_start, edit.c_end), edit.type)
+
+
+def _bare_words(tokens: Sequence[str]) -> Words:
+    # Any good hash gives the same alignment, so it is no matter that Python's differs between runs.
+    hashes = [hash(token.lower()) % 2**64 for token in tokens]
+    return Words(tokens, np.array([(lower, lower, 0, 0) for lower in hashes], np.uint64).reshape(-1, 4))
+
+
+def _operation(request: Request, spans: Spans) -> str:
+    old, new = request.source[spans[0] : spans[1]], request.corrected[spans[2] : spans[3]]
+    return "UNK" if old == new else "R" if old and new else "U" if old else "M"

@@ -1,0 +1,46 @@
+"""Label policies: which tokens an edit marks."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gedprep.edits import Edit
+
+
+class Policy(NamedTuple):
+    marks_last_token_for_missing_end: bool = True
+    marks_uncorrected: bool = True
+    # Filled pauses are removed, and the pieces of a written word share their label.
+    spoken: bool = False
+
+
+POLICIES = {
+    "default": Policy(),
+    "speech": Policy(spoken=True),
+    "multiged-script": Policy(marks_last_token_for_missing_end=False, marks_uncorrected=False),
+}
+
+
+def token_labels(
+    length: int, edits: Sequence[Edit], policy: Policy, words: Iterable[range] = ()
+) -> tuple[list[int | None], list[str | None]]:
+    """Each token's label and type. The tokens in each range of `words` get the same."""
+    labels: list[int | None] = [0] * length
+    types: list[str | None] = [None] * length
+    if not edits:
+        return labels, types
+    # An edit that covers a token outranks one carried onto it, and a later edit an earlier.
+    claims: dict[int, tuple[bool, int]] = {}
+    for number, edit in enumerate(edits):
+        if not policy.marks_uncorrected and edit.uncorrected:
+            continue
+        if edit.start < edit.end:
+            claims.update(dict.fromkeys(range(edit.start, edit.end), (True, number)))
+        elif edit.start < length or (length and policy.marks_last_token_for_missing_end):
+            token = min(edit.start, length - 1)
+            claims[token] = max(claims.get(token, (False, number)), (False, number))
+    for word in words:
+        if made := [claims[token] for token in word if token in claims]:
+            claims.update(dict.fromkeys(word, max(made)))
+    for token, (_, number) in claims.items():
+        labels[token], types[token] = 1, edits[number].type
+    return labels, types

@@ -1,0 +1,130 @@
+"""Labelling one batch of passages."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+
+import pyarrow as pa
+
+from gedprep.edits import Edit, apply_edits
+from gedprep.formats.passages import Passage, reject
+from gedprep.labelling import engines, spoken
+from gedprep.labelling.disfluency import disfluencies
+from gedprep.labelling.drafting import Draft, Invalid, draft
+from gedprep.labelling.engines import LONGEST_MERGED_STRETCH, Found, Request
+from gedprep.labelling.policies import token_labels
+from gedprep.labelling.rows import Row, to_arrow
+from gedprep.labelling.settings import MOST_TOKENS, Origin, Settings
+from gedprep.summary import Summary
+from gedprep.text.tokenizer import fold
+
+Batch = list[tuple[Origin, Passage]]
+# What to ask the engine, and what to do with its answer.
+_Question = tuple[Request, Callable[[list[Found]], None]]
+
+
+class LabelWorker:
+    def __init__(self, settings: Settings, schema: pa.Schema) -> None:
+        self._settings, self._schema = settings, schema
+
+    def load(self) -> None:
+        """The engine is loaded by the first batch that has a question for it."""
+
+    @cached_property
+    def _engine(self) -> engines.Engine:
+        if self._settings.spacy_model is None:
+            return engines.OperationEngine()
+        engine = engines.FastEngine if self._settings.engine == "fast" else engines.ErrantEngine
+        return engine(self._settings.spacy_model)
+
+    def __call__(self, batch: Batch) -> tuple[pa.Table, Summary]:
+        summary = Summary()
+        rows: list[tuple[Row, Origin]] = []
+        questions: list[_Question] = []
+        for origin, passage in batch:
+            try:
+                drafts = self._wanted(list(draft(passage, origin, self._settings, summary)), summary)
+            except Invalid as error:
+                self._reject(error, origin, passage, len(passage.annotations), summary)
+                continue
+            for found in drafts:
+                try:
+                    if found.corrected is not None or found.needs_types:
+                        questions += list(self._questions(found, origin, summary))
+                    rows.append((found.row, origin))
+                except Invalid as error:
+                    self._reject(error, origin, passage, 1, summary)
+        if questions:
+            for (_, use), answer in zip(questions, self._engine([request for request, _ in questions]), strict=True):
+                use(answer)
+        for row, origin in rows:
+            self._label(row, origin, summary)
+        summary.kept = len(rows)
+        return to_arrow([row for row, _ in rows], self._schema), summary
+
+    def _wanted(self, drafts: list[Draft], summary: Summary) -> list[Draft]:
+        if not self._settings.annotators:
+            return drafts
+        wanted = [found for found in drafts if found.row.annotator in self._settings.annotators]
+        if len(wanted) < len(drafts):
+            summary.drop("not by the chosen --annotator", rows=len(drafts) - len(wanted))
+        return wanted
+
+    def _reject(self, error: Invalid, origin: Origin, passage: Passage, rows: int, summary: Summary) -> None:
+        reason, detail = error.args
+        record = {"text": passage.text, "annotations": passage.annotations}
+        reject(summary, self._settings.skip_invalid, origin.path, passage.line, reason, detail, record, rows)
+
+    def _questions(self, found: Draft, origin: Origin, summary: Summary) -> Iterator[_Question]:
+        row = found.row
+        source = _compared(row.tokens, origin)
+        if found.corrected is not None:
+            row.edits = []
+            if source != (corrected := _compared(found.corrected, origin)):
+                yield self._request(source, corrected, None), partial(_take_edits, row, found.corrected, summary)
+            return
+        edits = row.edits = [edit._replace(type="UNK") if edit.uncorrected else edit for edit in row.edits or ()]
+        together = apply_edits(row.tokens, edits).spans
+        # An edit that overlaps another is typed as if it were the only one.
+        groups = [[number] for number, span in enumerate(together) if span is None and not edits[number].uncorrected]
+        for group in filter(None, [[number for number, span in enumerate(together) if span], *groups]):
+            applied = apply_edits(row.tokens, [edits[number] for number in group])
+            spans = [(*edits[number][:2], *span) for number, span in zip(group, applied.spans, strict=True) if span]
+            yield self._request(source, _compared(applied.tokens, origin), spans), partial(_take_types, edits, group)
+
+    def _request(
+        self, source: tuple[str, ...], corrected: tuple[str, ...], spans: list[engines.Spans] | None
+    ) -> Request:
+        limit = MOST_TOKENS[self._settings.engine]
+        if (length := max(len(source), len(corrected))) > limit:
+            raise Invalid("too long to align", f"{length:,} tokens, where the limit is {limit:,}; split the text")
+        return Request(source, corrected, spans)
+
+    def _label(self, row: Row, origin: Origin, summary: Summary) -> None:
+        if row.edits is None:
+            return
+        if self._settings.ignore_punct_case:
+            kept = [edit for edit in row.edits if not spoken.is_only_written(edit, row.tokens)]
+            summary.count("edits of punctuation or case alone left out", times=len(row.edits) - len(kept))
+            row.edits = kept
+        words: Sequence[range] = ()
+        if self._settings.policy.spoken:
+            words = list(spoken.written_words(row.tokens, row.offsets or (), origin.raw))
+            row.disfluency = disfluencies(row.tokens, row.edits)
+        row.labels, row.error_types = token_labels(len(row.tokens), row.edits, self._settings.policy, words)
+        if not row.tokens:
+            summary.count("rows with no token to label", row.id)
+
+
+def _compared(tokens: list[str], origin: Origin) -> tuple[str, ...]:
+    return tuple(map(fold, tokens) if origin.normalize else tokens)
+
+
+def _take_edits(row: Row, corrected: list[str], summary: Summary, answer: list[Found]) -> None:
+    row.edits = [Edit(start, end, " ".join(corrected[first:last]), kind) for (start, end, first, last), kind in answer]
+    if any(max(spans[1] - spans[0], spans[3] - spans[2]) > LONGEST_MERGED_STRETCH for spans, _ in answer):
+        summary.count(f"rows with one edit of over {LONGEST_MERGED_STRETCH} tokens; is the pair right?", row.id)
+
+
+def _take_types(edits: list[Edit], numbers: list[int], answer: list[Found]) -> None:
+    for number, found in zip(numbers, answer, strict=True):
+        edits[number] = edits[number]._replace(type=found.type)
