@@ -1,0 +1,33 @@
+"""`gedprep export`."""
+
+from typing import Any
+
+import click
+
+from gedprep.cli import options
+
+
+@click.command()
+@options.table
+@click.option("--to", required=True, metavar="FORMAT", help="m2, parallel, tsv, conllu, csv, jsonl or textgrid.")
+@options.output("The file or folder to write.")
+@options.classes
+@options.fold
+@options.part
+@click.option("--whole", is_flag=True, help="Write all rows together, even if the table has been split.")
+@click.option("--annotator", metavar="ID", help="Only this annotator's rows.")
+@click.option("--predictions", is_flag=True, help="Write the predicted classes in place of the gold ones.")
+@click.option(
+    "--dialect",
+    metavar="NAME",
+    help='For tsv, multiged writes " as \\". For csv, plain does not guard against formulas.',
+)
+def export(table: str, output: str, to: str, **settings: Any) -> None:
+    """Write a table as M2, parallel text, token TSV and more.
+
+    A table that has been split becomes a folder of train, dev and test files, unless --part picks one of them or the
+    output's name has a suffix.
+    """
+    from gedprep.formats import exporting
+
+    exporting.export(table, output, to=to.lower(), **settings)

@@ -1,0 +1,134 @@
+"""The `export` stage."""
+
+import json
+import pkgutil
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow.compute as pc
+
+from gedprep.classes import SCHEMES
+from gedprep.errors import GedprepError, check_choice
+from gedprep.files import StrPath, atomic_output, check_output
+from gedprep.formats.export_job import ExportJob
+from gedprep.formats.passages import annotator_order
+from gedprep.summary import Summary
+from gedprep.table import Selection, Table, TableSource, open_table
+from gedprep.table.selection import PARTS, fold_numbers
+
+
+class Format(NamedTuple):
+    # A function of an `ExportJob` and the path to create.
+    writer: str
+    # Empty if the output is a folder.
+    suffix: str
+    dialects: tuple[str, ...] = ()
+    has_classes: bool = True
+
+
+WRITERS = {
+    "m2": Format("edit_writers:write_m2", ".m2", has_classes=False),
+    "parallel": Format("edit_writers:write_parallel", "", has_classes=False),
+    "tsv": Format("token_writers:write_tsv", ".tsv", ("plain", "multiged")),
+    "conllu": Format("token_writers:write_conllu", ".conllu"),
+    "csv": Format("table_writers:write_csv", ".csv", ("spreadsheet", "plain")),
+    "jsonl": Format("table_writers:write_jsonl", ".jsonl"),
+}
+# Lists the files of an exported folder, so that a later export replaces only a folder that holds nothing else.
+_LISTING = "_gedprep-export.json"
+
+
+def export(
+    table: TableSource,
+    output: StrPath,
+    *,
+    to: str,
+    classes: int = 2,
+    fold: int | None = None,
+    part: str | None = None,
+    whole: bool = False,
+    annotator: str | int | None = None,
+    predictions: bool = False,
+    dialect: str | None = None,
+) -> Path:
+    """Write a table in another format.
+
+    A table that has been split becomes a folder of train, dev and test files, unless `part` picks one of them,
+    `whole` is set or `output` has a suffix.
+    """
+    table, output = open_table(table), Path(output)
+    check_choice("--to", to, WRITERS)
+    form = WRITERS[to]
+    annotator = None if annotator is None else str(annotator)
+    _check_settings(table, to, classes, annotator, predictions, dialect)
+    outputs = _outputs(table, fold, part, whole, is_file=bool(output.suffix and form.suffix))
+    is_folder = "" not in outputs or not form.suffix
+    check_output(output, table.paths, owns=_is_export_folder if is_folder else None)
+    summary = Summary()
+    write = pkgutil.resolve_name(f"gedprep.formats.{form.writer}")
+    with atomic_output(output) as draft:
+        for name, selection in outputs.items():
+            path = draft / f"{name}{form.suffix}" if name else draft
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write(ExportJob(table, selection, annotator, classes, dialect, predictions, summary), path)
+        if is_folder:
+            (draft / _LISTING).write_text(json.dumps(_contents(draft)), encoding="utf-8")
+    if len(outputs) > 1:
+        summary.notes.append(f"rows are counted once for each of the {len(outputs)} outputs that holds them")
+    summary.report("export", output)
+    return output
+
+
+def _check_settings(
+    table: Table, to: str, classes: int, annotator: str | None, predictions: bool, dialect: str | None
+) -> None:
+    form = WRITERS[to]
+    check_choice("--classes", classes, SCHEMES)
+    if (classes != 2 or predictions) and not form.has_classes:
+        raise GedprepError(f"--classes and --predictions do not apply to {to}, which holds edits, not token classes")
+    if predictions:
+        table.require("predictions")
+    if dialect is not None:
+        if not form.dialects:
+            raise GedprepError(f"{to} has no --dialect")
+        check_choice(f"--dialect for {to}", dialect, form.dialects)
+    if annotator is not None and annotator not in (present := _values(table, "annotator")):
+        listed = ", ".join(sorted(present, key=annotator_order))
+        raise GedprepError(f"there is no annotator {annotator!r}; the annotators are {listed}")
+
+
+def _outputs(table: Table, fold: int | None, part: str | None, whole: bool, is_file: bool) -> dict[str, Selection]:
+    """The rows for each path within the output; the empty path is the output itself."""
+    if whole and (fold is not None or part is not None):
+        raise GedprepError("--whole cannot go with --fold or --part")
+    if part is not None:
+        if fold is None and "split" in table.columns and part not in _values(table, "split"):
+            raise GedprepError(f"{table.name} has no {part} part")
+        return {"": Selection(table, fold, part)}
+    if fold is not None:
+        if is_file:
+            raise GedprepError("a fold has three parts: choose one with --part, or name a folder without a suffix")
+        return {name: Selection(table, fold, name) for name in PARTS}
+    if not whole and not is_file and "split" in table.columns:
+        present = _values(table, "split")
+        if others := present - set(PARTS):
+            raise GedprepError(f"{table.name} has the split {others.pop()!r}, not train, dev or test; give --whole")
+        return {name: Selection(table, None, name) for name in PARTS if name in present}
+    if not whole and not is_file and "fold" in table.columns:
+        return {f"fold-{run}/{name}": Selection(table, run, name) for run in fold_numbers(table) for name in PARTS}
+    return {"": Selection(table)}
+
+
+def _values(table: Table, column: str) -> set[str]:
+    return {value for batch in table.batches([column]) for value in pc.unique(batch[column]).to_pylist()}
+
+
+def _contents(folder: Path) -> list[str]:
+    return sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir())
+
+
+def _is_export_folder(folder: Path) -> bool:
+    try:
+        return set(_contents(folder)) <= {_LISTING, *json.loads((folder / _LISTING).read_text(encoding="utf-8"))}
+    except (OSError, ValueError, TypeError):
+        return False

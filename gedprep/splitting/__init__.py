@@ -1,0 +1,1 @@
+"""Folds and train, dev and test parts."""

@@ -1,0 +1,80 @@
+"""Which rows must stay together. Each row is held as a few numbers, so that a large table fits in memory."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gedprep.table import Table
+
+
+class Groups(NamedTuple):
+    """Groups are numbered in the order of a seeded hash of their key, which the order of the rows cannot change."""
+
+    of_row: np.ndarray
+    keys: np.ndarray
+    rows: np.ndarray
+    tokens: np.ndarray
+    errors: np.ndarray
+    # Rows with no value in the grouping column, which are grouped by id.
+    ungrouped_rows: int
+    # How many of the column's groups were joined to another because they share an id.
+    joined: int
+
+
+def hashes(values: Iterable[object], salt: str = "") -> np.ndarray:
+    digests = (hashlib.blake2b(f"{salt}\0{value}".encode(), digest_size=8).digest() for value in values)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def find_groups(table: Table, column: str, seed: int) -> Groups:
+    keys, ids, tokens, errors = (np.zeros(len(table), kind) for kind in (np.uint64, np.uint64, np.int32, np.int32))
+    ungrouped = start = 0
+    for batch in table.batches(["id", column, *(["labels"] if "labels" in table.columns else [])]):
+        rows = slice(start, start + batch.num_rows)
+        start = rows.stop
+        keys[rows] = ids[rows] = hashes(batch["id"].to_pylist(), f"id {seed}")
+        if column != "id":
+            values = batch[column].to_pylist()
+            # pandas leaves NaN in an empty cell.
+            empty = np.array([value is None or value != value for value in values], bool)
+            keys[rows] = np.where(empty, ids[rows], hashes(values, str(seed)))
+            ungrouped += int(empty.sum())
+        if "labels" in batch.column_names:
+            tokens[rows], errors[rows] = label_counts(batch["labels"].combine_chunks())
+    distinct = len(np.unique(keys))
+    group_keys, of_row = np.unique(keys if column == "id" else _joined(keys, ids), return_inverse=True)
+    sums = (np.bincount(of_row, weights, len(group_keys)) for weights in (None, tokens, errors))
+    return Groups(of_row, group_keys, *sums, ungrouped, distinct - len(group_keys))  # type: ignore[call-arg]
+
+
+def label_counts(labels: pa.ListArray) -> tuple[np.ndarray, np.ndarray]:
+    """Labelled tokens and incorrect tokens in each row."""
+    values, parents = pc.list_flatten(labels), pc.list_parent_indices(labels).to_numpy()
+    known, wrong = pc.is_valid(values).to_numpy(zero_copy_only=False), pc.fill_null(values, 0).to_numpy()
+    return np.bincount(parents, known, len(labels)), np.bincount(parents, wrong, len(labels))
+
+
+def _joined(keys: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Groups that share an id all take the least of their keys."""
+    order = np.lexsort((keys, ids))
+    ordered_ids, ordered_keys = ids[order], keys[order]
+    clash = (ordered_ids[1:] == ordered_ids[:-1]) & (ordered_keys[1:] != ordered_keys[:-1])
+    if not clash.any():
+        return keys
+    parent: dict[int, int] = {}
+
+    def root(key: int) -> int:
+        while (above := parent.get(key, key)) != key:
+            parent[key] = parent.get(above, above)
+            key = parent[key]
+        return key
+
+    for first, second in np.unique(np.stack([ordered_keys[:-1][clash], ordered_keys[1:][clash]], 1), axis=0).tolist():
+        low, high = sorted((root(first), root(second)))
+        parent[high] = low
+    distinct, places = np.unique(keys, return_inverse=True)
+    return np.array([root(key) for key in distinct.tolist()], np.uint64)[places]
