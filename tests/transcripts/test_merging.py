@@ -97,8 +97,8 @@ def test_segments_of_a_recording_stay_apart(write, tmp_path):
 
 def test_the_audio_picks_the_right_words_from_each_and_keeps_the_speakers_error(merged):
     audio = Path(gedprep.__file__).parent / "sample/speech/synthetic-2.ogg"
-    first = "She have ten dogs, and, uh, they is friendly."
-    second = "she have two big brown dogs and uh they were very friendly"
+    first = "She have several dogs, and, uh, they is friendly."
+    second = "she have two big dogs and uh they were very friendly"
     assert merged(first, second, audio=audio) == ("She have two dogs, and, uh, they is very friendly.", "audio")
 
 
