@@ -1,6 +1,6 @@
 """Word times and prosody from recordings. Importing this needs none of the `speech` extra; using it does."""
 
-from gedprep.speech.audio import SAMPLE_RATE, AudioError, read_audio
+from gedprep.speech.audio import SAMPLE_RATE, AudioError, audio_seconds, read_audio
 from gedprep.speech.curves import Curve, Curves, read_curves
 from gedprep.speech.readings import readings
 from gedprep.speech.recogniser import Arc, Heard, Recogniser
@@ -13,6 +13,7 @@ __all__ = [
     "Curves",
     "Heard",
     "Recogniser",
+    "audio_seconds",
     "read_audio",
     "read_curves",
     "readings",

@@ -92,8 +92,10 @@ class _Timing(Enricher):
     def __init__(self, table: Table, suspect_below: float) -> None:
         self.needs = ["id", "tokens", *(name for name in _USED_IF_PRESENT if name in table.columns)]
         self.suspect_below = suspect_below
-        fillers = table.setting("label", "fillers")
-        self.fillers = default_fillers(table.setting("label", "lang", "en")) if fillers is None else fillers
+        # Under the other policies fillers are tokens, and the words after them are marked all the same.
+        self.fillers = default_fillers(table.setting("label", "lang", "en"))
+        if table.setting("label", "policy") == "speech":
+            self.fillers = table.setting("label", "fillers", self.fillers)
 
     @abstractmethod
     def place(self, row: Row, words: Sequence[SpokenWord]) -> Placed | None:
