@@ -33,6 +33,7 @@ WRITERS = {
     "conllu": Format("token_writers:write_conllu", ".conllu"),
     "csv": Format("table_writers:write_csv", ".csv", ("spreadsheet", "plain")),
     "jsonl": Format("table_writers:write_jsonl", ".jsonl"),
+    "textgrid": Format("textgrid:write_textgrids", ""),
 }
 # Lists the files of an exported folder, so that a later export replaces only a folder that holds nothing else.
 _LISTING = "_gedprep-export.json"
