@@ -1,0 +1,46 @@
+"""Frozen contextual vectors for the sequence labeller, from the source that the `encoder` setting names."""
+
+import pkgutil
+from pathlib import Path
+
+from gedprep.detect.contextual.source import VectorSource
+from gedprep.detect.hardware import Hardware
+from gedprep.detect.settings import Settings
+
+# By the prefix of the setting. A name without one is a Hugging Face model.
+_SOURCES = {"elmo": "elmo:Elmo", "flair": "flair_models:FlairModels"}
+_COLUMN = "column"
+
+
+def open_source(settings: Settings, hardware: Hardware, column_width: int) -> VectorSource:
+    kind, name = _parts(settings.encoder)
+    if kind == _COLUMN:
+        from gedprep.detect.contextual.user_column import UserColumn
+
+        return UserColumn(name, column_width)
+    location = _SOURCES.get(kind, "hugging_face:HuggingFaceModel")
+    return pkgutil.resolve_name(f"{__name__}.{location}")(name, settings, hardware)
+
+
+def vector_column(encoder: str) -> list[str]:
+    """The table column that holds the vectors, if one does."""
+    kind, name = _parts(encoder)
+    return [name] if kind == _COLUMN else []
+
+
+def located(encoder: str) -> str:
+    """The setting with its paths absolute, so that the model finds them from any folder."""
+    kind, name = _parts(encoder)
+    if kind == _COLUMN:
+        return encoder
+    paths = [Path(part).expanduser() for part in name.split(",")] if kind else [Path(name).expanduser()]
+    found = ",".join(str(path.resolve()) if path.exists() else path.as_posix() for path in paths)
+    return f"{kind}:{found}" if kind else found
+
+
+def _parts(encoder: str) -> tuple[str, str]:
+    kind, colon, name = encoder.partition(":")
+    return (kind, name) if colon and kind in (*_SOURCES, _COLUMN) else ("", encoder)
+
+
+__all__ = ["VectorSource", "located", "open_source", "vector_column"]

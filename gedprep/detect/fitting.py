@@ -1,0 +1,139 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from gedprep.detect.batching import training_batches
+from gedprep.detect.checkpoint import Standing, load_checkpoint, save_checkpoint, trained_weights
+from gedprep.detect.corpus import Row, digest
+from gedprep.detect.detector import Detector, error_probabilities
+from gedprep.detect.network import Example
+from gedprep.detect.optimizers import make_optimizer
+from gedprep.detect.scores import best_threshold, scores_at
+from gedprep.errors import GedprepError
+from gedprep.summary import log, progress
+
+_WARMUP_SHARE = 0.06
+_STALE_EPOCHS_BEFORE_DECAY = 3
+_DECAY = 0.9
+_SECONDS_BETWEEN_LINES = 120
+
+
+class Fitting:
+    """Trains `detector` in place, and leaves it with the weights and the threshold of its best epoch on dev.
+
+    Batches follow from the seed and the epoch, and dropout from the seed and the step, so a run that resumes ends
+    where an unbroken one would.
+    """
+
+    def __init__(self, detector: Detector, train: Sequence[Row], dev: Sequence[Row], checkpoint: Path) -> None:
+        self.detector, self.network, self.settings = detector, detector.network, detector.settings
+        self.train = detector.examples(train, keep=True, targets=True)
+        self.dev = detector.examples(dev, keep=True)
+        self.dev_labels = np.array([label for row in dev for label in row["labels"]], float)
+        self.costs = [self.network.cost(example) for example in self.train]
+        self.tokens = sum(example.length for example in self.train)
+        self.epoch_steps = math.ceil(len(train) / self.settings.batch_size)
+        self.epochs = self.settings.epochs
+        if self.settings.schedule == "linear":
+            self.epochs = max(self.epochs, math.ceil(self.settings.min_steps / self.epoch_steps))
+        self.optimizer = make_optimizer(self.network, self.settings)
+        self.checkpoint = checkpoint
+        self.standing = Standing()
+        self.best: dict[str, torch.Tensor] = {}
+        if checkpoint.exists():
+            self.standing, self.best = load_checkpoint(checkpoint, self.network, self.optimizer)
+            log.info(f"train: continuing in epoch {self.standing.epoch + 1}, after {self.standing.steps:,} steps")
+        self._first_step = self.standing.steps
+        self._started = self._saved = self._reported = time.monotonic()
+
+    def run(self) -> Standing:
+        standing = self.standing
+        while standing.epoch < self.epochs and standing.stale_epochs < self.settings.patience:
+            self._train_epoch()
+            self._judge_epoch()
+        self.network.load_state_dict(self.best, strict=False)
+        self.detector.threshold = standing.history[standing.best_epoch - 1]["threshold"]
+        return standing
+
+    def _train_epoch(self) -> None:
+        standing = self.standing
+        batches = training_batches(self.costs, self.settings.batch_size, (self.settings.seed, standing.epoch))
+        self.network.train()
+        for batch in progress(f"epoch {standing.epoch + 1}", batches[standing.batch :], unit="batches"):
+            standing.loss += self._step([self.train[index] for index in batch])
+            standing.batch += 1
+            standing.steps += 1
+            now = time.monotonic()
+            if now - self._saved >= self.settings.checkpoint_seconds:
+                save_checkpoint(self.checkpoint, standing, self.network, self.optimizer, self.best)
+                self._saved = time.monotonic()
+            if now - self._reported >= _SECONDS_BETWEEN_LINES:
+                self._report(f"epoch {standing.epoch + 1}: batch {standing.batch:,} of {len(batches):,}")
+
+    def _step(self, batch: Sequence[Example]) -> float:
+        torch.manual_seed(digest(self.settings.seed, self.standing.steps))
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * self._rate_factor()
+        with self.detector.hardware.autocast():
+            loss = self.network.loss(batch)
+        if not loss.isfinite():
+            raise GedprepError("the loss is no longer finite; lower learning_rate, or normalise the :raw columns")
+        # AdaDelta takes the sum, as in the papers. Adam and its gradient limit expect a mean over tokens.
+        (loss if self.settings.optimizer == "adadelta" else loss * self.epoch_steps / self.tokens).backward()
+        if self.settings.max_gradient_norm:
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.max_gradient_norm)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return loss.item()
+
+    def _rate_factor(self) -> float:
+        if self.settings.schedule == "plateau":
+            return self.standing.rate_factor
+        done = (self.standing.steps + 0.5) / (self.epochs * self.epoch_steps)
+        return min(done / _WARMUP_SHARE, (1 - done) / (1 - _WARMUP_SHARE))
+
+    def _judge_epoch(self) -> None:
+        standing = self.standing
+        result = {"epoch": standing.epoch + 1, "loss": standing.loss / self.tokens, **self._dev_scores()}
+        standing.epoch, standing.batch, standing.loss = standing.epoch + 1, 0, 0.0
+        standing.history.append(result)
+        best_f05 = standing.history[standing.best_epoch - 1]["f05"] if standing.best_epoch else -1
+        if result["f05"] >= best_f05:
+            standing.best_epoch = standing.epoch
+            self.best = {name: weights.to("cpu", copy=True) for name, weights in trained_weights(self.network).items()}
+        # A young model says "correct" everywhere, and on little data it stays young for many epochs.
+        young = standing.steps <= self.settings.min_steps
+        standing.stale_epochs = 0 if result["f05"] > best_f05 or young else standing.stale_epochs + 1
+        if standing.stale_epochs > _STALE_EPOCHS_BEFORE_DECAY:
+            standing.rate_factor *= _DECAY
+        self._report(
+            f"epoch {standing.epoch}: loss {result['loss']:.3f}, dev precision {result['precision']:.2%}, "
+            f"recall {result['recall']:.2%}, F0.5 {result['f05']:.2%}"
+        )
+
+    def _dev_scores(self) -> dict[str, Any]:
+        known = ~np.isnan(self.dev_labels)
+        labels = self.dev_labels[known]
+        probabilities = error_probabilities(np.concatenate(self.detector.class_probabilities(self.dev)))[known]
+        threshold = self.settings.threshold
+        if threshold == "dev":
+            threshold = best_threshold(labels, probabilities)
+        return {"threshold": threshold, **scores_at(threshold, labels, probabilities)}
+
+    def _report(self, message: str) -> None:
+        standing = self.standing
+        self._reported = time.monotonic()
+        last = min(self.epochs, standing.epoch + self.settings.patience - standing.stale_epochs)
+        pace = (self._reported - self._started) / max(standing.steps - self._first_step, 1)
+        left = tqdm.format_interval(pace * ((last - standing.epoch) * self.epoch_steps - standing.batch))
+        condition = "" if last in (self.epochs, standing.epoch) else " unless dev improves"
+        with tqdm.external_write_mode():
+            log.info(f"{message}; {left} left{condition}")

@@ -1,0 +1,136 @@
+"""Every setting of a detector, and the presets."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+
+from gedprep.errors import GedprepError, check_choice
+
+T = TypeVar("T")
+
+
+def _split_commas(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return [value] if isinstance(value, int) else value
+
+
+Items = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class Settings(BaseModel):
+    """The defaults are those of `rei2017`. docs/training.md explains each."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    architecture: Literal["labeller", "transformer"] = "labeller"
+    encoder: str = ""
+    piece_pooling: Literal["first", "last", "mean"] = "first"
+    features: Items[str] = ()
+    objectives: Items[str] = ()
+    hidden_size: PositiveInt = 50
+    dropout: Share = 0.5
+
+    word_vectors: str = ""
+    word_size: PositiveInt = 300
+    character_size: PositiveInt = 100
+    character_lstm_size: PositiveInt = 100
+    character_output_size: PositiveInt = 50
+    lstm_size: PositiveInt = 300
+    singleton_dropout: Share = 0.1
+    lm_weight: Weight = 0.1
+    lm_words: PositiveInt = 7500
+    layers: Annotated[Items[int], Field(min_length=1)] = (-1, -2, -3, -4)
+    layer_pooling: Literal["concat", "mean", "mix"] = "concat"
+    integration: Literal["input", "output"] = "input"
+
+    frozen_layers: NonNegativeInt = 0
+
+    optimizer: Literal["adadelta", "adam"] = "adadelta"
+    learning_rate: Annotated[float, Field(gt=0)] = 1.0
+    schedule: Literal["plateau", "linear"] = "plateau"
+    weight_decay: Weight = 0
+    max_gradient_norm: Weight = 0
+    batch_size: PositiveInt = 32
+    epochs: PositiveInt = 200
+    min_steps: NonNegativeInt = 100
+    patience: PositiveInt = 7
+    threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["dev"] = 0.5
+    precision: Literal["auto", "fp32"] = "auto"
+    seed: NonNegativeInt = 1
+    checkpoint_seconds: Weight = 180
+
+
+_BELL = {"encoder": "bert-base-cased", "piece_pooling": "mean"}
+PRESETS: dict[str, dict[str, Any]] = {
+    "rei2017": {},
+    "bell2019": _BELL,
+    # The paper differs from Bell's only in its word vectors, which the user supplies.
+    "caines2020": _BELL,
+    "transformer": {
+        "architecture": "transformer",
+        "encoder": "roberta-base",
+        "dropout": 0.1,
+        "optimizer": "adam",
+        "learning_rate": 5e-5,
+        "schedule": "linear",
+        "weight_decay": 0.01,
+        "max_gradient_norm": 1.0,
+        "epochs": 2,
+        "threshold": "dev",
+    },
+}
+
+# What may differ between a model and one that is fine-tuned from it.
+OPTIMISATION = frozenset(
+    {
+        *("optimizer", "learning_rate", "schedule", "weight_decay", "max_gradient_norm", "batch_size", "epochs"),
+        *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_layers"),
+    }
+)
+_CONTEXTUAL_ONLY = frozenset({"layers", "layer_pooling", "integration"})
+_LABELLER_ONLY = _CONTEXTUAL_ONLY | {
+    *("word_vectors", "word_size", "character_size", "character_lstm_size", "character_output_size", "lstm_size"),
+    *("singleton_dropout", "lm_weight", "lm_words"),
+}
+
+
+def resolve_settings(preset: str, changes: Mapping[str, Any]) -> Settings:
+    check_choice("--preset", preset, PRESETS)
+    return change_settings(Settings(**PRESETS[preset]), changes)
+
+
+def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Refuses a setting that would have no effect, as a result would be reported under it all the same."""
+    known = [name for name in Settings.model_fields if name != "architecture"]
+    for name in changes:
+        if name not in known:
+            hint = ", ".join(difflib.get_close_matches(name, known) or known)
+            raise GedprepError(f"there is no setting {name!r}; did you mean one of: {hint}?")
+    values = base.model_dump()
+    if changes.get("optimizer", base.optimizer) != base.optimizer:
+        values["learning_rate"] = 0.001 if changes["optimizer"] == "adam" else 1.0
+    if "epochs" in changes:
+        values["min_steps"] = 0 if base.schedule == "linear" else base.min_steps
+    try:
+        settings = Settings(**{**values, **changes})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise GedprepError(f"setting {problem['loc'][0]} = {problem['input']!r}: {problem['msg']}") from None
+    if settings.architecture == "transformer":
+        idle, reason = set(_LABELLER_ONLY), "does not apply to the transformer preset"
+        if not settings.encoder:
+            raise GedprepError("the transformer preset needs an --encoder")
+    else:
+        idle, reason = {"frozen_layers"}, "applies only to the transformer preset"
+        if not settings.encoder and "frozen_layers" not in changes:
+            idle, reason = {*_CONTEXTUAL_ONLY, "piece_pooling"}, "needs an --encoder"
+    if unused := sorted(idle.intersection(changes)):
+        raise GedprepError(f"the setting {unused[0]} {reason}")
+    if settings.weight_decay and settings.optimizer != "adam":
+        raise GedprepError("the setting weight_decay needs optimizer=adam; set weight_decay=0")
+    return settings

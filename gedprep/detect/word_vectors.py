@@ -1,0 +1,2 @@
+def read_word_vectors(path, words):
+    raise NotImplementedError
