@@ -48,7 +48,7 @@ class Settings(BaseModel):
     layer_pooling: Literal["concat", "mean", "mix"] = "concat"
     integration: Literal["input", "output"] = "input"
 
-    frozen_layers: NonNegativeInt = 0
+    frozen_share: Annotated[float, Field(ge=0, le=1)] = 0
 
     optimizer: Literal["adadelta", "adam"] = "adadelta"
     learning_rate: Annotated[float, Field(gt=0)] = 1.0
@@ -75,6 +75,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "architecture": "transformer",
         "encoder": "roberta-base",
         "dropout": 0.1,
+        "frozen_share": 0.33,
         "optimizer": "adam",
         "learning_rate": 5e-5,
         "schedule": "linear",
@@ -89,7 +90,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 OPTIMISATION = frozenset(
     {
         *("optimizer", "learning_rate", "schedule", "weight_decay", "max_gradient_norm", "batch_size", "epochs"),
-        *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_layers"),
+        *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_share"),
     }
 )
 _CONTEXTUAL_ONLY = frozenset({"layers", "layer_pooling", "integration"})
@@ -126,8 +127,8 @@ def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
         if not settings.encoder:
             raise GedprepError("the transformer preset needs an --encoder")
     else:
-        idle, reason = {"frozen_layers"}, "applies only to the transformer preset"
-        if not settings.encoder and "frozen_layers" not in changes:
+        idle, reason = {"frozen_share"}, "applies only to the transformer preset"
+        if not settings.encoder and "frozen_share" not in changes:
             idle, reason = {*_CONTEXTUAL_ONLY, "piece_pooling"}, "needs an --encoder"
     if unused := sorted(idle.intersection(changes)):
         raise GedprepError(f"the setting {unused[0]} {reason}")

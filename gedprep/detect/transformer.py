@@ -8,10 +8,10 @@ from torch import nn
 
 from gedprep.detect.columns import ColumnCode
 from gedprep.detect.corpus import Row
+from gedprep.detect.dropout import replace_dropout
 from gedprep.detect.network import Example, Network, tanh_head
 from gedprep.detect.settings import Settings
 from gedprep.detect.word_pieces import PieceReader, Pieces, load_config, load_encoder
-from gedprep.errors import GedprepError
 
 _ENCODER_FOLDER = "encoder"
 
@@ -37,18 +37,17 @@ class Transformer(Network):
             tanh_head(size, settings.hidden_size, outputs) if features else nn.Linear(size, outputs)
             for outputs in (classes, *(code.output_size for code in objectives))
         )
-        self._freeze(settings.frozen_layers, config.num_hidden_layers)
+        replace_dropout(self)
+        self._freeze(round(settings.frozen_share * config.num_hidden_layers), config.num_hidden_layers)
 
     def _freeze(self, frozen: int, depth: int) -> None:
         # Piece embeddings stay as they are: most pieces never occur in training, and would fall out of step.
         self.encoder.get_input_embeddings().requires_grad_(False)
-        if not frozen:
-            return
         stacks = [part for part in self.encoder.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
-        if frozen > depth or not stacks:
-            raise GedprepError(f"frozen_layers is {frozen}, but the encoder has {depth * bool(stacks)} separate layers")
-        stacks[0][:frozen].requires_grad_(False)
-        getattr(self.encoder, "embeddings", nn.Identity()).requires_grad_(False)
+        # An encoder such as ALBERT shares one layer, and so has no lower ones to freeze.
+        if frozen and stacks:
+            stacks[0][:frozen].requires_grad_(False)
+            getattr(self.encoder, "embeddings", nn.Identity()).requires_grad_(False)
 
     def prepare(self, rows: Sequence[Row], keep: bool) -> list[Pieces]:
         return self.reader.split([row["tokens"] for row in rows])
