@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,9 @@ from gedprep.detect.seen_rows import SeenRows
 from gedprep.detect.settings import Settings
 from gedprep.errors import GedprepError
 
+# Contextual vectors take kilobytes a token.
+_TOKENS_PREPARED_AT_ONCE = 50_000
+
 
 @dataclass
 class Detector:
@@ -29,6 +34,8 @@ class Detector:
     threshold: float = 0.5
     # How it was made: the preset, the label policy, the data and each epoch's scores.
     record: dict[str, Any] = field(default_factory=dict)
+    # Whether contextual vectors of the rows that it predicts go into the cache too.
+    keeps_vectors: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -39,8 +46,22 @@ class Detector:
         """Each token's probability of the label 1."""
         if self.columns:
             raise GedprepError(f"this model needs more than tokens: the columns {', '.join(self.columns)}")
-        examples = self.examples([{"tokens": tokens} for tokens in sentences])
-        return [error_probabilities(row).tolist() for row in self.class_probabilities(examples)]
+        return [row.tolist() for row, _ in self.predict_rows([{"tokens": tokens} for tokens in sentences])]
+
+    def predict_rows(self, rows: Sequence[Row]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each row, its tokens' probabilities of the label 1, and their likeliest classes other than correct."""
+        # Without other inputs, a sentence that several annotators share is predicted once.
+        keys = range(len(rows)) if self.columns else [tuple(row["tokens"]) for row in rows]
+        distinct = list(dict(zip(keys, rows, strict=True)).items())
+        distinct.sort(key=lambda entry: len(entry[1]["tokens"]))
+        shares = np.cumsum([len(row["tokens"]) for _, row in distinct]) // _TOKENS_PREPARED_AT_ONCE
+        results = {}
+        for _, share in groupby(zip(shares, distinct, strict=True), key=itemgetter(0)):
+            own = dict(entry for _, entry in share)
+            examples = self.examples(list(own.values()), keep=self.keeps_vectors)
+            for key, classes in zip(own, self.class_probabilities(examples), strict=True):
+                results[key] = error_probabilities(classes), classes[:, 1:].argmax(1) + 1
+        return [results[key] for key in keys]
 
     def examples(self, rows: Sequence[Row], *, keep: bool = False, targets: bool = False) -> list[Example]:
         features = self.network.features

@@ -1,7 +1,7 @@
 """The sequence labeller of Rei (2017), with the contextual vectors of Bell et al. (2019)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +10,9 @@ from torch import nn
 from gedprep.detect.columns import ColumnCode
 from gedprep.detect.contextual import VectorSource
 from gedprep.detect.corpus import Row
-from gedprep.detect.network import Example, Network, summed_cross_entropy, tanh_head
+from gedprep.detect.dropout import Dropout
+from gedprep.detect.network import Example, Network, tanh_head
+from gedprep.detect.recurrent import BiLSTM
 from gedprep.detect.settings import Settings
 from gedprep.detect.vocabulary import UNKNOWN, Vocabulary
 
@@ -21,32 +23,19 @@ class _Inputs(NamedTuple):
     vectors: torch.Tensor | None
 
 
-class BiLSTM(nn.Module):
-    """Reads sequences that lie end to end in one matrix, and returns each direction's states in the same layout.
+class _WordLoss(torch.autograd.Function):
+    """Summed cross-entropy in one pass over the logits, which are the largest matrix of a training step."""
 
-    Two LSTMs over padded rows give what one over packed rows gives, and on a CPU only padded rows are fast.
-    """
+    @staticmethod
+    def forward(context: Any, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        gradient = logits.softmax(-1, dtype=logits.dtype)
+        right = gradient.gather(1, targets[:, None])
+        context.save_for_backward(gradient.scatter_(1, targets[:, None], right - 1))
+        return -right.float().clamp(min=1e-30).log().sum()
 
-    def __init__(self, inputs: int, size: int) -> None:
-        super().__init__()
-        self.onward, self.backward = nn.LSTM(inputs, size), nn.LSTM(inputs, size)
-
-    def forward(self, items: torch.Tensor, lengths: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        starts = np.cumsum(lengths) - lengths
-        # A sequence is padded with its last item; the states there are not used.
-        steps = np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        positions = np.arange(len(owners)) - starts[owners]
-
-        def run(lstm: nn.LSTM, read: np.ndarray, times: np.ndarray) -> torch.Tensor:
-            padded = items.index_select(0, torch.from_numpy(read.ravel()).to(items.device))
-            states = lstm(padded.unflatten(0, read.shape))[0].flatten(0, 1)
-            return states.index_select(0, torch.from_numpy(times * len(lengths) + owners).to(items.device))
-
-        return (
-            run(self.onward, starts + steps, positions),
-            run(self.backward, starts + lengths - 1 - steps, lengths[owners] - 1 - positions),
-        )
+    @staticmethod
+    def backward(context: Any, *scales: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return context.saved_tensors[0] * scales[0], None
 
 
 class LayerMix(nn.Module):
@@ -80,8 +69,9 @@ class Labeller(Network):
         self.character_output = nn.Linear(2 * settings.character_lstm_size, settings.character_output_size)
         self.mix = LayerMix(source.mixed_layers) if source and source.mixed_layers > 1 else nn.Identity()
         contextual = {settings.integration: source.size // source.mixed_layers} if source else {}
-        inputs = settings.word_size + settings.character_output_size + self.feature_size + contextual.get("input", 0)
-        self.lstm = BiLSTM(inputs, settings.lstm_size)
+        inputs = settings.word_size + settings.character_output_size + self.feature_size
+        self.lstm = BiLSTM(inputs, settings.lstm_size, contextual.get("input", 0))
+        self.dropout = Dropout(settings.dropout)
         self.heads = nn.ModuleList(
             tanh_head(2 * settings.lstm_size + contextual.get("output", 0), settings.hidden_size, outputs)
             for outputs in (classes, *(code.output_size for code in objectives))
@@ -90,17 +80,11 @@ class Labeller(Network):
         self.lm_heads = nn.ModuleList(
             tanh_head(settings.lstm_size, settings.hidden_size, self.lm_words + 1) for _ in range(2)
         )
-        self._initialise()
-
-    def _initialise(self) -> None:
-        for name, parameter in self.named_parameters():
-            if parameter.dim() > 1:
-                nn.init.xavier_uniform_(parameter)
-            elif "bias" in name:
-                nn.init.zeros_(parameter)
-            # As in TensorFlow, an LSTM has one bias, and its forget gates start at 1.
-            if "bias_hh" in name:
-                parameter.requires_grad_(False).chunk(4)[1].fill_(1)
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear | nn.Embedding):
+                nn.init.xavier_uniform_(layer.weight)
+            if isinstance(layer, nn.Linear):
+                nn.init.zeros_(layer.bias)
 
     def prepare(self, rows: Sequence[Row], keep: bool) -> list[_Inputs]:
         vectors = self.source.vectors(rows, keep) if self.source else [None] * len(rows)
@@ -116,42 +100,36 @@ class Labeller(Network):
             forgotten = torch.rand(len(words), device=self.device) < self.settings.singleton_dropout
             words = words.masked_fill(forgotten & (words >= self.vocabulary.first_singleton), UNKNOWN)
         spellings = self._spellings([token for example in batch for token in example.inputs.tokens])
-        inputs = [self.words(words), spellings, *self.feature_vectors(batch)]
-        outputs: list[torch.Tensor] = []
+        inputs = self.dropout(torch.cat([self.words(words), spellings.float(), *self.feature_vectors(batch)], -1))
+        contextual = {}
         if self.source:
             vectors = self.mix(torch.cat([example.inputs.vectors for example in batch]).to(self.device))
-            (inputs if self.settings.integration == "input" else outputs).append(vectors)
-        joined = torch.cat([part.to(spellings.dtype) for part in inputs], -1)
-        onward, backward = map(self._dropout, self.lstm(self._dropout(joined), lengths))
-        states = torch.cat([onward, backward, *(self._dropout(part.to(onward.dtype)) for part in outputs)], -1)
+            contextual[self.settings.integration] = self.dropout(vectors.to(spellings.dtype))
+        projected = self.lstm.project(inputs, contextual.pop("input", None))
+        onward, backward = map(self.dropout, self.lstm(projected, np.arange(len(words)), lengths))
+        states = torch.cat([onward, backward, *(vectors.float() for vectors in contextual.values())], -1)
         if not (self.training and self.settings.lm_weight):
             return states, 0.0
         return states, self.settings.lm_weight * self._lm_loss(onward, backward, words, lengths)
 
-    def _dropout(self, values: torch.Tensor) -> torch.Tensor:
-        return nn.functional.dropout(values, self.settings.dropout, self.training)
-
     def _spellings(self, tokens: list[str]) -> torch.Tensor:
-        """Each distinct token is read once, and short ones apart from long ones."""
-        distinct = sorted(dict.fromkeys(tokens), key=len)
-        short = (3 * len(distinct) + 3) // 4
-        ends = []
-        for group in filter(None, (distinct[:short], distinct[short:])):
-            spelt = [self.vocabulary.character_ids(token) for token in group]
-            lengths = np.array([len(ids) for ids in spelt])
-            characters = self.characters(torch.tensor([id for ids in spelt for id in ids], device=self.device))
-            onward, backward = self.character_lstm(characters, lengths)
-            after = np.cumsum(lengths)
-            ends.append(torch.cat([onward[self.joined([after - 1])], backward[self.joined([after - lengths])]], -1))
-        place = {token: number for number, token in enumerate(distinct)}
+        """Each distinct token is read once, and each distinct character projected once."""
+        place = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+        spelt = [self.vocabulary.character_ids(token) for token in place]
+        lengths = np.array([len(ids) for ids in spelt])
+        alphabet, items = np.unique([id for ids in spelt for id in ids], return_inverse=True)
+        projected = self.character_lstm.project(self.characters(self.joined([alphabet])))
+        onward, backward = self.character_lstm(projected, items, lengths)
+        after = np.cumsum(lengths)
+        ends = torch.cat([onward[self.joined([after - 1])], backward[self.joined([after - lengths])]], -1)
         places = torch.tensor([place[token] for token in tokens], device=self.device)
-        return self.character_output(torch.cat(ends)).tanh().index_select(0, places)
+        return self.character_output(ends).tanh().index_select(0, places)
 
     def _lm_loss(
         self, onward: torch.Tensor, backward: torch.Tensor, words: torch.Tensor, lengths: np.ndarray
     ) -> torch.Tensor:
         targets = words.masked_fill(words > self.lm_words, UNKNOWN)
         followed = self.joined([np.delete(np.arange(len(words)), np.cumsum(lengths) - 1)])
-        next_word = summed_cross_entropy(self.lm_heads[0](onward[followed]), targets[followed + 1])
-        previous_word = summed_cross_entropy(self.lm_heads[1](backward[followed + 1]), targets[followed])
+        next_word = _WordLoss.apply(self.lm_heads[0](onward[followed]), targets[followed + 1])
+        previous_word = _WordLoss.apply(self.lm_heads[1](backward[followed + 1]), targets[followed])
         return next_word + previous_word

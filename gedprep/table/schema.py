@@ -50,6 +50,7 @@ _ROW_COLUMNS: dict[str, pa.DataType] = {
     "fold": pa.int32(),
     "alignment_score": pa.float32(),
     "alignment_suspect": pa.bool_(),
+    "in_training": pa.bool_(),
 }
 
 # These are known to derive from the corrections even in a table that has lost its provenance.
