@@ -1,5 +1,6 @@
 """The device, and the precision that it is fast in."""
 
+import os
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,8 @@ class Hardware:
             raise GedprepError(f"PyTorch finds no {name} device here; use --device cpu or auto")
         if name == "cuda":
             return cls(torch.device(name), torch.cuda.is_bf16_supported(including_emulation=False))
+        # oneDNN compiles a bfloat16 kernel for each shape of matrix, and by default forgets them too soon.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
         # Other processors emulate bfloat16, more slowly than they compute in float32.
         return cls(torch.device(name), name == "cpu" and torch.cpu._is_avx512_bf16_supported())
 
