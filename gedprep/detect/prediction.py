@@ -56,10 +56,12 @@ def predict(
     text = Path(str(input))
     if _NOT_PLAIN_TEXT.intersection(suffix.lower() for suffix in text.suffixes[-2:]):
         raise input_error(text, None, "predict reads a table or plain text; run `gedprep label` on this file first")
-    as_trained = {name: detector.record[name] for name in ("policy", "lang", "fillers") if detector.record.get(name)}
+    # The speech policy changes the tokens: it leaves out filled pauses.
+    like_training = ("lang", "policy", "fillers") if detector.record["policy"] == "speech" else ("lang",)
+    as_trained = {name: detector.record[name] for name in like_training}
     with tempfile.TemporaryDirectory() as scratch:
         tokenised = Path(scratch, "text.parquet")
-        table = gedprep.label([], tokenised, source=text, tokenize=tokenize, encoding=encoding, **as_trained)
+        table = gedprep.label(None, tokenised, source=text, tokenize=tokenize, encoding=encoding, jobs=1, **as_trained)
         return predict_table(detector, Path(model), Selection(table, fold, part), output, {})
 
 
@@ -102,7 +104,7 @@ def predict_table(
         if selected < len(table):
             summary.drop("in another part", rows=len(table) - selected)
         policy, trained_policy = table.setting("label", "policy"), detector.record["policy"]
-        if policy and trained_policy and policy != trained_policy:
+        if policy != trained_policy and not {policy, trained_policy} & {None, "given"}:
             summary.warn(f"the model learnt the {trained_policy} policy, but this table has the {policy} policy")
         pairs = zip(batches([field.name for field in kept]), work.results(), strict=True)
         joined = (pa.Table.from_arrays(old.columns + new.columns, schema=schema) for old, new in pairs)

@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from gedprep.classes import CORRECT, SCHEMES, coarse_type, errant_category, token_classes, token_operation, type_operation
+from gedprep.classes import (
+    CORRECT,
+    SCHEMES,
+    coarse_type,
+    errant_category,
+    token_classes,
+    token_operation,
+    type_operation,
+)
 from gedprep.detect.corpus import Row
 from gedprep.detect.scores import precision_recall_f05, scores
 from gedprep.errors import GedprepError
@@ -118,5 +126,7 @@ class Tally:
         own = (row.get("predicted_types") or {index: None})[index] or "no type"
         name = {4: type_operation(own), 25: errant_category(own), 55: own}[self.classes]
         if name is None or name not in SCHEMES[self.classes]:
-            raise GedprepError(f"row {row['id']} has a prediction of {own}, which --classes {self.classes} cannot score")
+            raise GedprepError(
+                f"row {row['id']} has a prediction of {own}, which --classes {self.classes} cannot score"
+            )
         return name

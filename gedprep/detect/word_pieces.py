@@ -118,7 +118,9 @@ class PieceReader:
             for words in split
         ]
 
-    def token_states(self, model: Any, sentences: Sequence[Pieces], layers: Sequence[int] | None = None) -> torch.Tensor:
+    def token_states(
+        self, model: Any, sentences: Sequence[Pieces], layers: Sequence[int] | None = None
+    ) -> torch.Tensor:
         """A row for each token of each sentence: the last layer, or `layers` side by side."""
         inputs, kept = [], []
         for ids, _ in sentences:

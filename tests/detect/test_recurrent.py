@@ -44,7 +44,10 @@ def test_states_and_gradients_are_those_of_pytorchs_lstm(lengths):
 
 def test_the_language_model_loss_is_cross_entropy():
     logits, targets = torch.randn(6, 9, requires_grad=True), torch.tensor([0, 8, 3, 3, 1, 2])
-    ours, expected = _WordLoss.apply(logits, targets), torch.nn.functional.cross_entropy(logits, targets, reduction="sum")
+    ours, expected = (
+        _WordLoss.apply(logits, targets),
+        torch.nn.functional.cross_entropy(logits, targets, reduction="sum"),
+    )
     torch.testing.assert_close(ours, expected)
     torch.testing.assert_close(*(torch.autograd.grad(0.1 * loss, logits) for loss in (ours, expected)))
 

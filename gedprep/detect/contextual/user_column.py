@@ -23,5 +23,7 @@ class UserColumn(VectorSource):
     def _matrix(self, row: Row) -> torch.Tensor:
         matrix = row[self.column] if row["tokens"] else np.zeros((0, self.size), np.float32)
         if getattr(matrix, "shape", None) != (len(row["tokens"]), self.size) or not np.isfinite(matrix).all():
-            raise GedprepError(f"in row {row['id']}, column {self.column!r} must hold {self.size} numbers for each token")
+            raise GedprepError(
+                f"in row {row['id']}, column {self.column!r} must hold {self.size} numbers for each token"
+            )
         return torch.from_numpy(matrix)
