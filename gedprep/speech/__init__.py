@@ -2,6 +2,7 @@
 
 from gedprep.speech.audio import SAMPLE_RATE, AudioError, audio_seconds, read_audio
 from gedprep.speech.curves import Curve, Curves, read_curves
+from gedprep.speech.locating import locate_audio
 from gedprep.speech.readings import readings
 from gedprep.speech.recogniser import Arc, Heard, Recogniser
 
@@ -14,6 +15,7 @@ __all__ = [
     "Heard",
     "Recogniser",
     "audio_seconds",
+    "locate_audio",
     "read_audio",
     "read_curves",
     "readings",

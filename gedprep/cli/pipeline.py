@@ -1,0 +1,39 @@
+"""`gedprep run` and `gedprep demo`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gedprep.cli import options
+
+
+@click.command()
+@click.argument("pipeline")
+@click.option("-o", "--output", metavar="DIR", help="The folder for every stage's output.  [default: runs/NAME]")
+@options.pairs("--set", "settings", "KEY=VALUE", "Change a setting, or an argument as STAGE.ARGUMENT. Repeats.")
+@click.option("--force", is_flag=True, help="Run every stage, even if nothing has changed.")
+@options.jobs
+@options.scheduler
+def run(pipeline: str, output: str | None, **settings: Any) -> None:
+    """Run a TOML pipeline, skipping what has not changed."""
+    from gedprep.pipeline import runner
+
+    _print_reports(runner.run(pipeline, output, **settings))
+
+
+@click.command()
+@click.option("-o", "--output", default="gedprep-demo", show_default=True, metavar="DIR", help="The folder to write.")
+def demo(output: str) -> None:
+    """Run the whole pipeline on a small bundled sample."""
+    from gedprep.pipeline import demo as sample
+
+    _print_reports(sample.demo(output))
+
+
+def _print_reports(outputs: dict[str, Path]) -> None:
+    from gedprep.pipeline.runner import printed_report
+
+    for name, output in outputs.items():
+        if output.suffix == ".json" and printed_report(output).exists():
+            click.echo(f"\n{name}\n{printed_report(output).read_text(encoding='utf-8')}", nl=False)

@@ -1,0 +1,126 @@
+"""Reading a pipeline, and checking all of it before any stage runs."""
+
+import glob
+import os
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from gedprep.errors import GedprepError, check_choice, input_error
+from gedprep.files import read_lines
+from gedprep.pipeline.stages import KINDS, parameters_of, takes_paths
+from gedprep.pipeline.variables import Typed, substituted
+
+# These name either a model on the hub or a file, so they count as paths only if the file exists.
+_NAME_OR_PATH = ("encoder", "word_vectors")
+_FILE_NAME = re.compile(r"\w[\w.-]*")
+
+
+@dataclass
+class Stage:
+    name: str
+    run: str
+    output: Path
+    arguments: dict[str, Any] = field(default_factory=dict)
+    # The files and folders whose contents decide the result.
+    inputs: list[Path] = field(default_factory=list)
+
+
+def read_plan(path: Path, folder: Path, changes: Mapping[str, Any], without: Collection[str] = ()) -> list[Stage]:
+    """Stages that need one of the extras in `without` are left out, with those that follow from them."""
+    try:
+        document = tomllib.loads("".join(read_lines(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise input_error(path, None, f"not valid TOML: {error}") from None
+    settings, entries = document.pop("settings", {}), document.pop("stage", None)
+    is_plan = isinstance(entries, list) and entries and all(isinstance(found, dict) for found in [settings, *entries])
+    if document or not is_plan:
+        raise input_error(path, None, "a pipeline holds [[stage]] tables and an optional [settings], and nothing else")
+    planned: dict[str, Stage] = {}
+    left_out: list[str] = []
+    where = ""
+    try:
+        for number, entry in enumerate(substituted(settings, entries, changes), 1):
+            where = f"stage {entry.get('name', number)}: "
+            check_choice("`run`", run := re.sub("[ -]", "_", str(entry.pop("run", ""))), KINDS)
+            name = str(entry.pop("name", run))
+            if KINDS[run].extra in without or any(f"'@{gone}'" in repr(entry) for gone in left_out):
+                left_out.append(name)
+                continue
+            output = str(entry.pop("output", name + KINDS[run].suffix))
+            if (
+                not _FILE_NAME.fullmatch(output)
+                or name in planned
+                or any(folder / output == s.output for s in planned.values())
+            ):
+                raise GedprepError("its `name` and `output` must be plain file names that no other stage has")
+            stage = Stage(name, run, folder / output)
+            _Arguments(stage, path.parent, planned).check(entry)
+            planned[name] = stage
+    except GedprepError as error:
+        raise input_error(path, None, f"{where}{error}") from None
+    return list(planned.values())
+
+
+class _Arguments:
+    def __init__(self, stage: Stage, base: Path, earlier: Mapping[str, Stage]) -> None:
+        self._stage, self._base, self._earlier = stage, base, earlier
+
+    def check(self, given: dict[str, Any]) -> None:
+        parameters = parameters_of(self._stage.run)
+        parameters.pop("output", None)
+        if self._stage.run == "label" and "source" in given:
+            self._stage.arguments["files"] = None
+        for key, value in given.items():
+            name = key.replace("-", "_")
+            if name not in parameters:
+                raise GedprepError(f"{self._stage.run} has no argument {key!r}; it takes {', '.join(parameters)}")
+            annotation = parameters[name].annotation
+            if takes_paths(annotation):
+                value = self._paths(value, hashed=name != "audio_root")
+            adapter = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
+            try:
+                self._stage.arguments[name] = adapter.validate_python(self._named_files(name, value))
+            except ValidationError as error:
+                raise GedprepError(f"{key} = {given[key]!r}: {error.errors()[0]['msg']}") from None
+        for name, parameter in parameters.items():
+            if parameter.default is parameter.empty and name not in self._stage.arguments:
+                raise GedprepError(f"{self._stage.run} needs `{name}`")
+
+    def _paths(self, value: Any, hashed: bool) -> Any:
+        if isinstance(value, dict):
+            return {key: self._paths(item, hashed) for key, item in value.items()}
+        if isinstance(value, list):
+            found = [self._paths(item, hashed) for item in value]
+            return [path for item in found for path in (item if isinstance(item, list) else [item])]
+        if not isinstance(value, str):
+            return value
+        if value.startswith("@"):
+            if value[1:] not in self._earlier:
+                raise GedprepError(f"{value} is not an earlier stage; those are {', '.join(self._earlier) or 'none'}")
+            paths = [self._earlier[value[1:]].output]
+        elif self._located(value).exists():
+            paths = [self._located(value)]
+        else:
+            root = self._located(type(value)(""))
+            paths = [root / name for name in sorted(glob.glob(os.path.expanduser(value), root_dir=root))]  # noqa: PTH
+            if not paths:
+                raise GedprepError(f"{self._located(value)}: no such file")
+        self._stage.inputs += paths * hashed
+        return paths if len(paths) > 1 else paths[0]
+
+    def _named_files(self, name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._named_files(key, item) for key, item in value.items()}
+        if name in _NAME_OR_PATH and isinstance(value, str) and self._located(value).exists():
+            self._stage.inputs.append(self._located(value))
+            return str(self._located(value))
+        return value
+
+    def _located(self, value: str) -> Path:
+        return (Path() if isinstance(value, Typed) else self._base) / Path(value).expanduser()
