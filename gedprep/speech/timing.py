@@ -194,8 +194,9 @@ def _timing_files(table: Table, folder: Path, tier: str | None) -> TimingFiles:
         raise input_error(
             table.name, None, "--timings needs a `recording` or an `audio` column, to match files by name"
         )
-    files = TimingFiles(folder, tier)
-    if len(table) and not any(files.candidates(row.get("recording"), row.get("audio")) for row in table.rows(columns)):
-        example = " or ".join(map(repr, next(table.rows(columns)).values()))
+    wanted = [(row.get("recording"), row.get("audio")) for row in table.rows(columns)]
+    files = TimingFiles(folder, tier, wanted)
+    if wanted and not any(files.candidates(*names) for names in wanted):
+        example = " or ".join(map(repr, filter(None, wanted[0]))) or "its first row"
         raise input_error(folder, None, f"no timings are named after a recording of the table, such as {example}")
     return files

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -32,9 +33,12 @@ class _Source(NamedTuple):
 
 
 class TimingFiles:
-    """The files in a folder and below it, by the recording that they describe."""
+    """The files in a folder and below it, by the recording that they describe.
 
-    def __init__(self, folder: Path, tier: str | None) -> None:
+    `wanted` holds the `recording` and the `audio` of each row that will ask for its file.
+    """
+
+    def __init__(self, folder: Path, tier: str | None, wanted: Iterable[tuple[str | None, str | None]]) -> None:
         if not folder.exists():
             raise input_error(folder, None, "no such folder")
         paths = sorted(folder.rglob("[!.]*")) if folder.is_dir() else [folder]
@@ -51,6 +55,10 @@ class TimingFiles:
             for name, tracks in recordings.items():
                 for alias in {*_names(name), *([file.stem.casefold()] if len(recordings) == 1 else [])}:
                     self._named[alias].append(_Source(file, tracks))
+        self._audio_folders: dict[str, set[PurePath]] = defaultdict(set)
+        for recording, audio in wanted:
+            for name in [*_names(recording), *_names(audio)]:
+                self._audio_folders[name].update([PurePath(audio).parent] if audio else [])
         self._last_read: tuple[Path, list[Track]] | None = None
 
     def candidates(self, recording: str | None, audio: str | None) -> list[_Source]:
@@ -59,7 +67,9 @@ class TimingFiles:
             # Beside `x-palign.TextGrid`, `x.TextGrid` is the transcript that SPPAS was given.
             if sources := self._named.get(name + _SPPAS_SUFFIX) or self._named.get(name):
                 shared = [_shared_folders(source.file, PurePath(audio or recording or "")) for source in sources]
-                return [source for source, folders in zip(sources, shared, strict=True) if folders == max(shared)]
+                # If two speakers read one prompt, the other's file would match word for word.
+                if max(shared) or len(self._audio_folders[name]) < 2:
+                    return [source for source, folders in zip(sources, shared, strict=True) if folders == max(shared)]
         return []
 
     def tracks(self, source: _Source) -> list[Track]:

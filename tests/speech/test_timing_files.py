@@ -98,6 +98,12 @@ def test_files_are_found_as_aligners_name_them(stage, tmp_path):
     assert sorted(stage.summary["examples"].values()) == [["r4"], ["r5"]]
 
 
+def test_a_row_without_a_file_does_not_take_its_namesakes(stage, tmp_path):
+    save_grid(tmp_path / "t" / "anna" / "1.TextGrid", {"words": "yes"})
+    rows = [{"audio": f"/corpus/{speaker}/1.wav", "text": "Yes"} for speaker in ("anna", "ben")]
+    assert list(map(spans, stage(enrich_timing, rows, timings=tmp_path / "t"))) == ["0:1", "-"]
+
+
 def test_one_ctm_file_may_hold_many_recordings(stage, write):
     path = write(
         "t/all.ctm", "\ufeff;; note\r\na 1 1.5 0.5 GO(2) 0.9\r\n\r\nb.wav\tA\t2\t1\tstop\na 1 0 1 we\na 1 1 .5 <sil>"
