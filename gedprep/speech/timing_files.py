@@ -68,7 +68,7 @@ class TimingFiles:
             if sources := self._named.get(name + _SPPAS_SUFFIX) or self._named.get(name):
                 shared = [_shared_folders(source.file, PurePath(audio or recording or "")) for source in sources]
                 # If two speakers read one prompt, the other's file would match word for word.
-                if max(shared) or len(self._audio_folders[name]) < 2:
+                if max(shared) or len(sources) > 1 or len(self._audio_folders[name]) < 2:
                     return [source for source, folders in zip(sources, shared, strict=True) if folders == max(shared)]
         return []
 

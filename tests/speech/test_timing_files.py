@@ -93,9 +93,10 @@ def test_files_are_found_as_aligners_name_them(stage, tmp_path):
     save_grid(folder / "s-palign.TextGrid", {"PhonAlign": "j", "TokensAlign": "# + yes"})
     save_grid(folder / "two.TextGrid", {"anna - words": "no", "ben - words": "_ _ _ yes"})
     names = ["anna/1", "ben/1", "s", "two", "carl/1", "absent"]
-    rows = stage(enrich_timing, [{"audio": f"/corpus/{name}.wav", "text": "Yes"} for name in names], timings=folder)
-    assert list(map(spans, rows)) == ["0:1", "1:2", "2:3", "3:4", "-", "-"]
-    assert sorted(stage.summary["examples"].values()) == [["r4"], ["r5"]]
+    rows = [{"audio": f"/corpus/{name}.wav", "text": "Yes"} for name in names] + [{"recording": "1", "text": "Yes"}]
+    rows = stage(enrich_timing, rows, timings=folder)
+    assert list(map(spans, rows)) == ["0:1", "1:2", "2:3", "3:4", "-", "-", "-"]
+    assert sorted(stage.summary["examples"].values()) == [["r4", "r6"], ["r5"]]
 
 
 def test_a_row_without_a_file_does_not_take_its_namesakes(stage, tmp_path):
