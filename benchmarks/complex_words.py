@@ -40,27 +40,29 @@ def macro_f1(predicted, gold):
 def fit(folder):
     files = sorted([*folder.glob("*_Train.tsv*"), *folder.glob("*_Dev.tsv*")])
     targets = [target for file in files for target in read_targets(file) if " " not in target.text]
-    rows = [features(target.text, target.start == 0) for target in targets]
+    rows = [features(target.text, not any(map(str.isalpha, target.sentence[: target.start]))) for target in targets]
     x, y = np.array([list(row.values()) for row in rows], float), np.array([target.label for target in targets])
     weights = np.zeros(x.shape[1])
     # Newton's method.
     for _ in range(25):
         p = 1 / (1 + np.exp(-x @ weights))
         weights += np.linalg.solve((x.T * p * (1 - p)) @ x, x.T @ (y - p))
+    # Complex words are the smaller class, so macro-F1 peaks a little below even odds (cross-validated on these sets).
+    weights[0] += 0.2
     print({name: round(float(weight), 2) for name, weight in zip(rows[0], weights, strict=True)})
 
 
-def token_scores(targets, model):
-    """For each target, the scores of the tokens that it overlaps."""
+def token_flags(targets, model):
+    """For each target, whether each token that it overlaps is complex."""
     cut = {target.sentence: tokenize(target.sentence) for target in targets}
     table = pa.table({"id": list(cut), "annotator": ["0"] * len(cut), "tokens": [one.tokens for one in cut.values()]})
     with tempfile.TemporaryDirectory() as scratch:
         enriched = gedprep.enrich_complexity(table, Path(scratch, "scored.parquet"), model=model, jobs=1)
-        scores = {row["id"]: row["complex_score"] for row in enriched.rows()}
+        flags = {row["id"]: row["complex"] for row in enriched.rows()}
     return [
         [
-            score
-            for (start, end), score in zip(cut[target.sentence].offsets, scores[target.sentence], strict=True)
+            flag
+            for (start, end), flag in zip(cut[target.sentence].offsets, flags[target.sentence], strict=True)
             if start < target.end and target.start < end
         ]
         for target in targets
@@ -71,7 +73,7 @@ def report(file, model):
     targets = read_targets(file)
     gold = np.array([target.label for target in targets])
     # A target is complex if any of its tokens is.
-    predicted = np.array([max(scores, default=0) >= 0.5 for scores in token_scores(targets, model)])
+    predicted = np.array([any(flags) for flags in token_flags(targets, model)])
     single = np.array([" " not in target.text for target in targets])
     print(
         f"{file.name}: single words {macro_f1(predicted[single], gold[single]):.3f} (of {single.sum():,}), "

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gedprep.text.spacy_import import import_spacy
 from gedprep.text.tokenizer import blank_pipeline, fold, tokenize
 
 _TOKEN_LISTS = pa.list_(pa.string())
@@ -49,16 +50,14 @@ class BulkTokenizer:
         return _replaced(sentences, redone, self._cut_lines(lines.take(redone)))
 
     def _load_rules(self) -> None:
-        from spacy.tokenizer import Tokenizer
-        from spacy.vocab import Vocab
-
+        spacy = import_spacy()
         self._pipeline = blank_pipeline(self._lang)
         full = self._pipeline.tokenizer
         self._without_special_cases = None
         # Chinese, Japanese and some others have segmenters of another kind.
-        if type(full) is Tokenizer:
+        if type(full) is spacy.tokenizer.Tokenizer:
             patterns = full.prefix_search, full.suffix_search, full.infix_finditer, full.token_match, full.url_match
-            self._without_special_cases = Tokenizer(Vocab(), None, *patterns)
+            self._without_special_cases = spacy.tokenizer.Tokenizer(spacy.Vocab(), None, *patterns)
             self._special = set(full.rules)
             self._phrase_starts = tuple({case.split()[0] for case in full.rules if len(case.split()) > 1})
 

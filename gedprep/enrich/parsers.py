@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ufal import udpipe
 
 from gedprep.errors import input_error
+from gedprep.text.spacy_import import import_spacy
 
 
 class Analysis(NamedTuple):
@@ -50,9 +51,7 @@ class SpacyParser:
     folder: Path
 
     def load(self) -> None:
-        import spacy
-
-        self._pipeline = spacy.load(self.folder, exclude=["ner", "senter"])
+        self._pipeline = import_spacy().load(self.folder, exclude=["ner", "senter"])
         if "parser" not in self._pipeline.pipe_names:
             raise input_error(self.folder, None, "this spaCy model has no parser")
 

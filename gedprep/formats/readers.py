@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gedprep.errors import check_choice, input_error
 from gedprep.files import read_lines
+from gedprep.formats.cwi import CwiReader
 from gedprep.formats.essay_json import EssayJsonReader
 from gedprep.formats.fce_xml import FceXmlReader
 from gedprep.formats.m2 import M2Reader
@@ -17,6 +18,7 @@ READERS: dict[str, type[Reader]] = {
     "fce-xml": FceXmlReader,
     "essay-json": EssayJsonReader,
     "m2": M2Reader,
+    "cwi": CwiReader,
     "token-tsv": TokenTsvReader,
     "pairs": PairsReader,
 }
