@@ -49,7 +49,7 @@ def fit(folder):
         weights += np.linalg.solve((x.T * p * (1 - p)) @ x, x.T @ (y - p))
     # Complex words are the smaller class, so macro-F1 peaks a little below even odds (cross-validated on these sets).
     weights[0] += 0.2
-    print({name: round(float(weight), 2) for name, weight in zip(rows[0], weights, strict=True)})
+    return {name: round(float(weight), 2) for name, weight in zip(rows[0], weights, strict=True)}
 
 
 def token_flags(targets, model):
@@ -69,17 +69,17 @@ def token_flags(targets, model):
     ]
 
 
-def report(file, model):
+def score(file, model):
     targets = read_targets(file)
     gold = np.array([target.label for target in targets])
     # A target is complex if any of its tokens is.
     predicted = np.array([any(flags) for flags in token_flags(targets, model)])
     single = np.array([" " not in target.text for target in targets])
-    print(
-        f"{file.name}: single words {macro_f1(predicted[single], gold[single]):.3f} (of {single.sum():,}), "
-        f"all targets {macro_f1(predicted, gold):.3f} (of {len(gold):,}), "
-        f"with every phrase called complex {macro_f1(predicted | ~single, gold):.3f}"
-    )
+    return {
+        "single words": macro_f1(predicted[single], gold[single]),
+        "all targets": macro_f1(predicted, gold),
+        "all targets, with every phrase called complex": macro_f1(predicted | ~single, gold),
+    }
 
 
 if __name__ == "__main__":
@@ -90,7 +90,8 @@ if __name__ == "__main__":
     parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
     if arguments.fit:
-        fit(arguments.folder)
+        print(fit(arguments.folder))
     else:
         for file in sorted(arguments.folder.glob(f"*_{arguments.part}.tsv*")):
-            report(file, arguments.model)
+            figures = score(file, arguments.model)
+            print(f"{file.name}:", ", ".join(f"{name} {figure:.3f}" for name, figure in figures.items()))

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from gedprep.detect import load_detector
 from gedprep.enrich.word_rule import WEIGHTS, complex_probability
 from gedprep.errors import GedprepError, input_error
 from gedprep.execution import Enricher, enrich
@@ -59,6 +59,8 @@ class _Model:
     folder: Path
 
     def load(self) -> None:
+        from gedprep.detect import load_detector
+
         self._detector = load_detector(self.folder)
         self.threshold = self._detector.threshold
 
@@ -103,7 +105,11 @@ class _Complexity(Enricher):
         sentences = batch["tokens"].to_pylist()
         words = set(filter(self._is_word, {token for tokens in sentences for token in tokens}))
         scores = [
-            [score if token in words else 0.0 for token, score in zip(tokens, row, strict=True)]
+            [
+                # Outside the speech policy, the tokeniser cuts `%hesitation%` after its first sign.
+                score if token in words and not (before == "%" and f"%{token.lower()}" in self.fillers) else 0.0
+                for (before, token), score in zip(pairwise(["", *tokens]), row, strict=True)
+            ]
             for tokens, row in zip(sentences, self.scorer.scores(sentences), strict=True)
         ]
         # The flag follows the score as it is stored, in single precision.

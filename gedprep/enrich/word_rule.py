@@ -9,7 +9,15 @@ from wordfreq import zipf_frequency
 
 # Logistic regression on the single-word targets of CWI 2018's English train and dev sets (Yimam et al. 2017), as
 # `benchmarks/complex_words.py --fit` prints it.
-WEIGHTS = {"bias": 0}
+WEIGHTS = {
+    "bias": -3.02,
+    "log_length": 2.18,
+    "syllables": 0.25,
+    "known": -0.33,
+    "common": -2.86,
+    "name": -1.68,
+    "only_a_name": -1.76,
+}
 
 # Zipf frequencies: about 3 and 20 in a million words. Below the first, being rarer still makes no difference.
 _KNOWN, _COMMON = 3.5, 4.3

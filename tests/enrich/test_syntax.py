@@ -62,7 +62,7 @@ def german(table_of):
 
 
 def test_ewt_columns_equal_udpipes_own_output(corpora, tmp_path, table_of):
-    model = train("\n\n".join(read_ewt(corpora, "dev").split("\n\n")[:400]) + "\n\n", tmp_path / "ewt.udpipe")
+    model = train("\n\n".join(read_ewt(corpora, "dev").split("\n\n")[:200]) + "\n\n", tmp_path / "ewt.udpipe")
     sentences = [[word["form"] for word in words(sentence)] for sentence in conllu.parse(read_ewt(corpora, "test"))]
     loaded = udpipe.Model.load(str(model))
     pipeline = udpipe.Pipeline(loaded, "vertical", udpipe.Pipeline.DEFAULT, udpipe.Pipeline.DEFAULT, "conllu")
@@ -70,6 +70,8 @@ def test_ewt_columns_equal_udpipes_own_output(corpora, tmp_path, table_of):
     table = gedprep.enrich_syntax(table_of(*sentences), tmp_path / "out.parquet", model=model, jobs=2)
     assert len(direct) == 2077
     assert [[row[name] for name in ("tokens", *COLUMNS)] for row in table.rows()] == direct
+    gedprep.export(table, exported := tmp_path / "out.conllu", to="conllu")
+    assert analyses(exported.read_text(encoding="utf-8")) == direct
 
 
 def test_a_model_of_any_language_and_without_xpos(german, tiny_model, tmp_path):
