@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from gedprep.detect import load_detector
 from gedprep.enrich.word_rule import WEIGHTS, complex_probability
 from gedprep.errors import GedprepError, input_error
 from gedprep.execution import Enricher, enrich
@@ -59,8 +60,6 @@ class _Model:
     folder: Path
 
     def load(self) -> None:
-        from gedprep.detect import load_detector
-
         self._detector = load_detector(self.folder)
         self.threshold = self._detector.threshold
 

@@ -4,6 +4,7 @@ import math
 import re
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from wordfreq import zipf_frequency
 
@@ -69,4 +70,4 @@ def _base_forms(word: str) -> list[str]:
 def _dictionary() -> frozenset[str]:
     """ERRANT's spelling list, which has `trophy` but only `Quito`."""
     listed = distribution("errant").locate_file("errant/en/resources/en_GB-large.txt")
-    return frozenset(listed.read_text(encoding="utf-8").split())
+    return frozenset(Path(str(listed)).read_text(encoding="utf-8").split())

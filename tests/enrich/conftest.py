@@ -11,11 +11,13 @@ def table_of():
 
     def table_of(*sentences, ids=None):
         tokens = [sentence.split() if isinstance(sentence, str) else sentence for sentence in sentences]
+        ids = ids or [f"s{number}" for number in range(len(tokens))]
         return pa.table(
             {
-                "id": pa.array(ids or [f"s{number}" for number in range(len(tokens))], pa.string()),
-                "annotator": pa.array([str(number) for number in range(len(tokens))], pa.string()),
+                "id": pa.array(ids, pa.string()),
+                "annotator": pa.array([str(ids[:row].count(name)) for row, name in enumerate(ids)], pa.string()),
                 "tokens": pa.array(tokens, pa.list_(pa.string())),
+                "labels": pa.nulls(len(tokens), pa.list_(pa.int8())),
             }
         )
 

@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import pytest
@@ -54,5 +55,7 @@ def test_a_broken_line_is_never_skipped(read):
 
 
 def test_every_published_file_is_read(corpora, tmp_path):
-    table = gedprep.label(sorted((corpora / "cwi2018").glob("*.tsv.gz")), tmp_path / "out.parquet", jobs=1)
-    assert len(table) == 2612
+    files = sorted((corpora / "cwi2018").glob("*.tsv.gz"))
+    lines = [(file, line) for file in files for line in gzip.decompress(file.read_bytes()).splitlines()]
+    table = gedprep.label(files, tmp_path / "out.parquet", jobs=1)
+    assert len(table) == len({(file, *line.split(b"\t")[:2]) for file, line in lines}) > 2000
