@@ -5,8 +5,10 @@ import signal
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -201,3 +203,17 @@ def test_a_killed_run_continues(long_text, tmp_path, small_pieces, caplog, step)
 def test_workers_write_the_same_store(long_text, tmp_path, small_pieces):
     one, two = (gedprep.count(long_text, tmp_path / f"by{jobs}", tokenize=False, jobs=jobs) for jobs in (1, 2))
     assert contents(one) == contents(two)
+
+
+def test_the_recipe_for_native_corpora(write, tmp_path, table_of):
+    with zipfile.ZipFile(bnc := tmp_path / "2554.zip", "w") as archive:
+        archive.writestr("download/Texts/A/A0/A00.xml", BNC)
+        archive.writestr("download/XML/bncHdr.xml", "<teiHeader/>")
+    write("billion/README", "We can 't")
+    write("billion/heldout-monolingual.tokenized.shuffled/news.en-00000-of-00100", "We can 't")
+    write("billion/training-monolingual.tokenized.shuffled/news.en-00001-of-00100", "We can 't .\nYou can 't .\n")
+    pq.write_table(table_of("We ca n't"), table := tmp_path / "in.parquet")
+    settings = {"table": table, "bnc": bnc, "billion": tmp_path / "billion"}
+    recipe = Path(__file__).parents[2] / "pipelines/native-counts.toml"
+    [row] = gedprep.open_table(gedprep.run(recipe, tmp_path / "run", settings=settings, jobs=1)["enriched"]).rows()
+    assert (row["bnc_unigram"], row["billion_unigram"], row["self_unigram"]) == ([1, 1, 1], [1, 2, 2], [1, 1, 1])
