@@ -119,7 +119,6 @@ def accuracy(corpora, folder):
 def speed(corpora, folder):
     sets = {
         "clips of 2 to 27 s": [*timit(corpora), *learners(corpora), *spontaneous(corpora)],
-        "a 45 s clip, the longest searched whole": [joined(corpora, 45, folder / "45.wav")],
         "a one-minute clip": [joined(corpora, 60, folder / "60.wav")],
         "a five-minute recording": [joined(corpora, 300, folder / "300.wav")],
     }

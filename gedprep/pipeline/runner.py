@@ -82,7 +82,8 @@ def _run_stage(stage: Stage, execution: dict[str, Any]) -> None:
 def _fingerprint(stage: Stage) -> str:
     arguments = {name: value for name, value in stage.arguments.items() if name not in _NOT_AFFECTING_RESULTS}
     facts: list[Any] = [VERSION, stage.run, arguments, list(map(content_hash, stage.inputs))]
-    if KINDS[stage.run].extra == "speech":
+    # Times taken from another aligner do not depend on the audio, and the table may name none.
+    if KINDS[stage.run].extra == "speech" and "timings" not in arguments:
         from gedprep.speech import locate_audio
 
         facts.append(locate_audio(open_table(arguments["table"]), arguments.get("audio_root"))[1])

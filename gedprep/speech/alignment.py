@@ -14,7 +14,7 @@ from gedprep.speech.token_times import Placed, Times
 SUSPECT_SCORE = -4.9
 # A search costs its frames times its words, so longer audio is aligned a window at a time.
 WINDOW_S = 30
-_LONGEST_WHOLE_S = 45
+_LONGEST_WHOLE_S = 65
 # The end of a window cuts a word, so what was found near it is searched again.
 _UNSETTLED_S = 5
 _MAX_WORDS_PER_SECOND = 7

@@ -1,7 +1,7 @@
 import pytest
 from parselmouth.praat import call
 
-from gedprep import GedprepError, enrich_timing
+from gedprep import GedprepError, enrich_timing, open_table
 
 
 def save_grid(path, tiers, command="Save as text file"):
@@ -129,3 +129,11 @@ def test_faults_are_named(stage, write, tmp_path):
     ]:
         with pytest.raises(GedprepError, match=message):
             stage(enrich_timing, rows, timings=path.parent)
+
+
+def test_a_pipeline_with_timings_needs_no_audio(command, write, tmp_path):
+    write("in.csv", "recording,source\na,Yes\n")
+    write("t/a.ctm", "a 1 2 1 yes\n")
+    stages = 'run = "label"\nfiles = "in.csv"', 'run = "enrich_timing"\ntable = "@label"\ntimings = "t"'
+    command("run", write("p.toml", "".join(f"[[stage]]\n{stage}\n" for stage in stages)), "-o", tmp_path / "out")
+    assert list(map(spans, open_table(tmp_path / "out" / "enrich_timing.parquet").rows())) == ["2:3"]
