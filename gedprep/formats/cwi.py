@@ -15,7 +15,7 @@ from gedprep.errors import input_error
 from gedprep.files import read_lines
 from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, Reader, ReadOptions, TokenLabels, Unannotated
 from gedprep.summary import Summary
-from gedprep.text.tokenizer import Span, fold, tokenize
+from gedprep.text.tokenizer import Span, fold, plain_spaces, tokenize
 
 MAX_SENTENCE_CHARACTERS = 5000
 
@@ -23,10 +23,14 @@ _LINE = re.compile(
     r"(?P<hit>[^\t]+)\t(?P<sentence>[^\t]+)\t(?P<start>\d{1,9})\t(?P<end>\d{1,9})\t(?P<target>[^\t]+)(\t\d+){2}"
     r"((\t\d+){2}\t(?P<label>[01])\t[^\t]+)?"
 )
+# What tells the format: two offsets, a target as long as they say, and two numbers. It takes any separator, so that a
+# file that a spreadsheet has saved again is refused as CWI data, with the cause.
+_SPAN = re.compile(r"[\t;,](\d{1,9})[\t;,](\d{1,9})[\t;,]([^\t;,\d][^\t;,]{0,200})(?:[\t;,]\d+){2}")
 
 
 class _Target(NamedTuple):
     line: int
+    sentence: str
     start: int
     end: int
     text: str
@@ -44,13 +48,13 @@ class CwiReader(Reader):
 
     @staticmethod
     def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        # Other sheets may have numbers in these columns, but not with the fifth cell inside the second.
-        found = (_LINE.fullmatch(line.strip()) for line in opening)
-        fitting = sum(1 for match in found if match and match["target"] in match["sentence"])
+        found = (_SPAN.search(line.replace('"', "")) for line in opening)
+        fitting = sum(1 for match in found if match and int(match[2]) - int(match[1]) == len(match[3]))
         return not options.columns and 2 * fitting > len(opening)
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
-        for ordinal, ((hit, sentence), targets) in enumerate(self._sentences(summary).items(), 1):
+        for ordinal, ((hit, _), targets) in enumerate(self._sentences().items(), 1):
+            sentence = targets[0].sentence
             if problem := _problem(sentence, targets):
                 self.reject(summary, problem[0], "invalid CWI sentence", problem[1], sentence)
                 continue
@@ -62,17 +66,22 @@ class CwiReader(Reader):
                 annotation = TokenLabels(DEFAULT_ANNOTATOR, labels, [None] * len(labels))
             yield Passage(str(ordinal), targets[0].line, sentence, [annotation], {"document": hit}, offsets)
 
-    def _sentences(self, summary: Summary) -> dict[tuple[str, str], list[_Target]]:
+    def _sentences(self) -> dict[tuple[str, str], list[_Target]]:
         """Nothing says that a sentence's targets stand together, so the whole file is read first."""
         sentences: dict[tuple[str, str], list[_Target]] = {}
         for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
             if match := _LINE.fullmatch(text := text.strip()):
                 label = int(match["label"]) if match["label"] else None
-                target = _Target(line, int(match["start"]), int(match["end"]), match["target"], label)
-                sentences.setdefault((match["hit"], match["sentence"]), []).append(target)
+                target = _Target(
+                    line, match["sentence"], int(match["start"]), int(match["end"]), match["target"], label
+                )
+                # If one line's spaces or quotes made it another sentence, both would get false zeros.
+                sentences.setdefault((match["hit"], fold(plain_spaces(target.sentence))), []).append(target)
             elif text:
                 # Skipping only this line could leave a complex word labelled 0, and its sentence is not known.
-                raise input_error(self.path, line, "not a CWI target: expected 11 (or 7) tab-separated columns")
+                raise input_error(
+                    self.path, line, "not a CWI target: expected 11 (or 7) tab-separated, unquoted columns"
+                )
         return sentences
 
 
@@ -81,7 +90,8 @@ def _problem(sentence: str, targets: list[_Target]) -> tuple[int, str] | None:
         return targets[0].line, f"longer than the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
     for target in targets:
         # The published data straightens the apostrophe of two targets.
-        if fold(found := sentence[target.start : target.end]) != fold(target.text):
+        found = sentence[target.start : target.end]
+        if fold(found).split() != fold(target.text).split():
             return target.line, f"characters {target.start} to {target.end} are {found!r}, not {target.text!r}"
         if (target.label is None) != (targets[0].label is None):
             return target.line, "only some of its targets have a label"

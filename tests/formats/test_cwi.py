@@ -37,6 +37,15 @@ def test_order_and_line_ends_do_not_matter(read):
     assert read(shuffled) == read(SAMPLE)
 
 
+def test_a_no_break_space_on_one_line_does_not_divide_a_sentence(read):
+    assert list(map(marked, read(SAMPLE.replace(" ", "\u00a0", 1)))) == list(map(marked, read(SAMPLE)))
+
+
+def test_another_separator_is_named_as_the_cause(read):
+    with pytest.raises(gedprep.GedprepError, match=r"line 1: .*tab-separated"):
+        read(SAMPLE.replace("\t", ";"))
+
+
 def test_a_test_file_without_labels(read):
     rows = read("\n".join(line.rsplit("\t", 4)[0] for line in LINES))
     assert [row["labels"] for row in rows] == [None] * 3
