@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from gedprep.detect.columns import ColumnCode
-from gedprep.detect.contextual import open_source, vector_column
+from gedprep.detect.contextual import open_source
 from gedprep.detect.corpus import Row
 from gedprep.detect.detector import Detector
 from gedprep.detect.hardware import Hardware
@@ -42,7 +42,7 @@ def new_detector(
             pretrained = read_word_vectors(Path(settings.word_vectors), vocabulary.words)
             settings = settings.model_copy(update={"word_size": len(next(iter(pretrained.values())))})
             summary.notes.append(f"{len(pretrained):,} of {len(vocabulary.words):,} words have a pretrained vector")
-        matrices = (row[column] for column in vector_column(settings.encoder) for row in rows)
+        matrices = (row[column] for column in settings.vector_columns for row in rows)
         width = next((matrix.shape[1] for matrix in matrices if hasattr(matrix, "shape")), 0)
         source = open_source(settings, hardware, width) if settings.encoder else None
         torch.manual_seed(settings.seed)

@@ -21,6 +21,7 @@ class Standing:
     batch: int = 0
     steps: int = 0
     loss: float = 0.0
+    seconds: float = 0.0
     rate_factor: float = 1.0
     stale_epochs: int = 0
     best_epoch: int = 0

@@ -12,7 +12,6 @@ import torch
 from gedprep.classes import SCHEMES, token_classes
 from gedprep.detect.batching import inference_batches
 from gedprep.detect.columns import MASKED
-from gedprep.detect.contextual import vector_column
 from gedprep.detect.corpus import Row
 from gedprep.detect.hardware import Hardware
 from gedprep.detect.network import Example, Network
@@ -40,7 +39,7 @@ class Detector:
     @property
     def columns(self) -> list[str]:
         """What it needs to predict, beside tokens."""
-        return [code.column for code in self.network.features] + vector_column(self.settings.encoder)
+        return [code.column for code in self.network.features] + self.settings.vector_columns
 
     def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
         """Each token's probability of the label 1."""

@@ -34,6 +34,7 @@ class Fitting:
     """
 
     def __init__(self, detector: Detector, train: Sequence[Row], dev: Sequence[Row], checkpoint: Path) -> None:
+        begun = time.monotonic()
         self.detector, self.network, self.settings = detector, detector.network, detector.settings
         self.train = detector.examples(train, keep=True, targets=True)
         self.dev = detector.examples(dev, keep=True)
@@ -51,6 +52,7 @@ class Fitting:
         if checkpoint.exists():
             self.standing, self.best = load_checkpoint(checkpoint, self.network, self.optimizer)
             log.info(f"train: continuing in epoch {self.standing.epoch + 1}, after {self.standing.steps:,} steps")
+        self._clock_zero = begun - self.standing.seconds
         self._first_step = self.standing.steps
         self._started = self._saved = self._reported = time.monotonic()
 
@@ -61,6 +63,7 @@ class Fitting:
             self._judge_epoch()
         self.network.load_state_dict(self.best, strict=False)
         self.detector.threshold = standing.history[standing.best_epoch - 1]["threshold"]
+        standing.seconds = time.monotonic() - self._clock_zero
         return standing
 
     def _train_epoch(self) -> None:
@@ -73,6 +76,7 @@ class Fitting:
             standing.steps += 1
             now = time.monotonic()
             if now - self._saved >= self.settings.checkpoint_seconds:
+                standing.seconds = now - self._clock_zero
                 save_checkpoint(self.checkpoint, standing, self.network, self.optimizer, self.best)
                 self._saved = time.monotonic()
             if now - self._reported >= _SECONDS_BETWEEN_LINES:

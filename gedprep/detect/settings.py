@@ -64,6 +64,11 @@ class Settings(BaseModel):
     seed: NonNegativeInt = 1
     checkpoint_seconds: Weight = 180
 
+    @property
+    def vector_columns(self) -> list[str]:
+        """The table column that holds the contextual vectors, if one does."""
+        return [self.encoder.removeprefix("column:")] if self.encoder.startswith("column:") else []
+
 
 _BELL = {"encoder": "bert-base-cased", "piece_pooling": "mean"}
 PRESETS: dict[str, dict[str, Any]] = {

@@ -44,7 +44,7 @@ def train(
     import torch
 
     from gedprep.detect.building import new_detector
-    from gedprep.detect.contextual import located, vector_column
+    from gedprep.detect.contextual import located
     from gedprep.detect.fitting import Fitting
     from gedprep.detect.hardware import Hardware
     from gedprep.detect.model_folder import is_model, load_model, read_card, save_model
@@ -67,10 +67,7 @@ def train(
     check_choice("--classes", classes, SCHEMES)
     hardware = Hardware.choose(device).with_precision(chosen.precision)
 
-    features = [ColumnCode.parse(written, corpora[0], objective=False) for written in chosen.features]
-    objectives = [ColumnCode.parse(written, corpora[0], objective=True) for written in chosen.objectives]
-    inputs = [code.column for code in features] + vector_column(chosen.encoder)
-    _refuse_leaks(inputs, every_table)
+    features, objectives, inputs = input_columns(chosen, every_table)
     files = [Path(path) for path in (start_from or chosen.word_vectors,) if path]
     encoder_folder = [Path(chosen.encoder)] if Path(chosen.encoder).is_absolute() else []
     check_output(output, [*(path for t in every_table for path in t.paths), *files, *encoder_folder], owns=is_model)
@@ -110,6 +107,7 @@ def train(
             "device": f"{hardware.device} {hardware.precision}",
             "train_rows": len(train_rows),
             "dev_rows": len(dev_rows),
+            "seconds": round(standing.seconds, 1),
             "best_epoch": standing.best_epoch,
             "history": standing.history,
         }
@@ -132,11 +130,16 @@ def _continuing(
     return own_preset, own_classes, chosen
 
 
-def _refuse_leaks(inputs: Sequence[str], tables: Sequence[Table]) -> None:
+def input_columns(settings: Settings, tables: Sequence[Table]) -> tuple[list[ColumnCode], list[ColumnCode], list[str]]:
+    """The features, the objectives, and every column that the network reads. Refuses those that leak."""
+    features = [ColumnCode.parse(written, tables[0], objective=False) for written in settings.features]
+    objectives = [ColumnCode.parse(written, tables[0], objective=True) for written in settings.objectives]
+    inputs = [code.column for code in features] + settings.vector_columns
     for table in tables:
-        for column in inputs:
-            if column in table.correction_columns:
-                raise GedprepError(
-                    f"column {column!r} derives from the corrections, so as an input it would give the answers away; "
-                    "it can be an auxiliary objective"
-                )
+        table.require("labels", *inputs, *(code.column for code in objectives))
+        if leaking := table.correction_columns.intersection(inputs):
+            raise GedprepError(
+                f"column {min(leaking)!r} derives from the corrections, so as an input it would give the answers away; "
+                "it can be an auxiliary objective"
+            )
+    return features, objectives, inputs

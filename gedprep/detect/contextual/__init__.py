@@ -22,12 +22,6 @@ def open_source(settings: Settings, hardware: Hardware, column_width: int) -> Ve
     return pkgutil.resolve_name(f"{__name__}.{location}")(name, settings, hardware)
 
 
-def vector_column(encoder: str) -> list[str]:
-    """The table column that holds the vectors, if one does."""
-    kind, name = _parts(encoder)
-    return [name] if kind == _COLUMN else []
-
-
 def located(encoder: str) -> str:
     """The setting with its paths absolute, so that the model finds them from any folder."""
     kind, name = _parts(encoder)
@@ -43,4 +37,4 @@ def _parts(encoder: str) -> tuple[str, str]:
     return (kind, name) if colon and kind in (*_SOURCES, _COLUMN) else ("", encoder)
 
 
-__all__ = ["VectorSource", "located", "open_source", "vector_column"]
+__all__ = ["VectorSource", "located", "open_source"]
