@@ -45,7 +45,10 @@ def paired_rows(gold: Selection, predicted: Table, columns: list[str]) -> Iterat
     every_row = list(gold.rows(["id", "tokens"]))
     # An export to token TSV repeats a sentence for each annotator.
     layouts = [list(sentences.values()), list(everything.values()), every_row]
-    ours = next((layout for layout in layouts if len(layout) == len(theirs)), layouts[0])
+    as_long = [layout for layout in layouts if len(layout) == len(theirs)] or layouts[:1]
+    ours = max(
+        as_long, key=lambda layout: sum(a["tokens"] == b["tokens"] for a, b in zip(layout, theirs, strict=False))
+    )
     by_id: dict[str, Row] = {}
     for number, (own, other) in enumerate(zip(ours, theirs, strict=False), 1):
         if own["tokens"] != other["tokens"]:

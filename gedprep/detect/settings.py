@@ -1,6 +1,7 @@
 """Every setting of a detector, and the presets."""
 
 import difflib
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -18,6 +19,7 @@ def _split_commas(value: object) -> object:
 
 
 Items = Annotated[tuple[T, ...], BeforeValidator(_split_commas)]
+Name = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0)]
 
@@ -28,14 +30,14 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     architecture: Literal["labeller", "transformer"] = "labeller"
-    encoder: str = ""
+    encoder: Name = ""
     piece_pooling: Literal["first", "last", "mean"] = "first"
     features: Items[str] = ()
     objectives: Items[str] = ()
     hidden_size: PositiveInt = 50
     dropout: Share = 0.5
 
-    word_vectors: str = ""
+    word_vectors: Name = ""
     word_size: PositiveInt = 300
     character_size: PositiveInt = 100
     character_lstm_size: PositiveInt = 100

@@ -1,3 +1,4 @@
+import json
 import random
 import string
 
@@ -96,3 +97,39 @@ def encoders(tmp_path_factory):
     byte_pairs(folders["roberta"], ["<s>", "<pad>", "</s>", "<unk>", "<mask>"])
     byte_pairs(folders["gpt2"], ["<|endoftext|>"])
     return {name: str(folder) for name, folder in folders.items()}
+
+
+@pytest.fixture(scope="session")
+def elmo(tmp_path_factory):
+    """A folder with a tiny, untrained model in ELMo's release format."""
+    import h5py
+    import numpy as np
+
+    folder = tmp_path_factory.mktemp("elmo")
+    cnn = {"filters": [[2, 6]], "n_highway": 0, "max_characters_per_token": 50, "activation": "relu"}
+    lstm = {"n_layers": 2, "cell_clip": 3, "proj_clip": 3, "use_skip_connections": True}
+    (folder / "options.json").write_text(json.dumps({"char_cnn": cnn, "lstm": lstm}))
+    shapes = {"char_embed": (261, 4), "CNN/W_cnn_0": (1, 2, 4, 6), "CNN/b_cnn_0": 6}
+    shapes |= {"CNN_proj/W_proj": (6, 3), "CNN_proj/b_proj": 3}
+    for cell in (f"RNN_{way}/RNN/MultiRNNCell/Cell{layer}/LSTMCell" for way in (0, 1) for layer in (0, 1)):
+        shapes |= {f"{cell}/W_0": (6, 20), f"{cell}/B": 20, f"{cell}/W_P_0": (5, 3)}
+    with h5py.File(folder / "weights.hdf5", "w") as file:
+        for name, shape in shapes.items():
+            file[name] = np.random.default_rng(0).normal(0, 0.5, shape)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def flair_files(tmp_path_factory):
+    """A tiny forward and backward Flair language model, as the `flair:` setting names them."""
+    pytest.importorskip("flair", reason="Flair has an environment of its own: tox -e flair")
+    from flair.data import Dictionary
+    from flair.models import LanguageModel
+
+    characters = Dictionary()
+    for character in string.printable:
+        characters.add_item(character)
+    files = [tmp_path_factory.mktemp("flair") / "model.pt" for _ in range(2)]
+    for file, forward in zip(files, (True, False), strict=True):
+        LanguageModel(characters, forward, hidden_size=6, nlayers=1, embedding_size=4).save(file)
+    return ",".join(map(str, files))

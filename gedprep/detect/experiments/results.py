@@ -28,7 +28,12 @@ _SCHEMAS = {
         *((f"{measure}{suffix}", _REAL) for measure in MEASURES for suffix in ("", "_sd")),
         *[("seconds", _REAL), ("p", _REAL)],
     ],
-    "recall": [*_NAMES, ("breakdown", _TEXT), ("type", _TEXT), *((name, _REAL) for name in ("tokens", "recall", "change"))],
+    "recall": [
+        *_NAMES,
+        ("breakdown", _TEXT),
+        ("type", _TEXT),
+        *((name, _REAL) for name in ("tokens", "recall", "change")),
+    ],
 }
 
 
@@ -52,11 +57,17 @@ def write_results(output: Path, design: Design, tests: Sequence[Test], runs: Seq
         with atomic_output(output / f"{name}.parquet") as draft:
             rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
             pq.write_table(pa.Table.from_pylist(rows, pa.schema(_SCHEMAS[name])), draft)
-    sections = {"Mean (standard deviation) over runs, in per cent, and minutes per seed": _main_cells(frames["results"], baseline)}
+    sections = {
+        "Mean (standard deviation) over runs, in per cent, and minutes per seed": _main_cells(
+            frames["results"], baseline
+        )
+    }
     for breakdown, title in (("by_operation", "operation"), ("by_coarse_type", "error type")):
-        own = frames["recall"].query("breakdown == @breakdown")
+        own = frames["recall"][frames["recall"]["breakdown"] == breakdown]
         if baseline and len(own):
-            sections[f"Recall of {baseline} by {title}, and each variant's change in points"] = _recall_cells(own, baseline)
+            sections[f"Recall of {baseline} by {title}, and each variant's change in points"] = _recall_cells(
+                own, baseline
+            )
     for suffix, typeset in (("md", markdown_table), ("tex", latex_table)):
         with atomic_output(output / f"results.{suffix}") as draft:
             draft.write_text("\n".join(typeset(title, cells) for title, cells in sections.items()), "utf-8")
@@ -70,7 +81,9 @@ def _score_rows(run: Run, tests: Sequence[Test], annotators: str) -> Iterator[di
             "each": {f"{test.name}, annotator {name}": own for name, own in result["by_annotator"].items()},
         }
         for name, scores in views[test.annotators or annotators].items():
-            yield {**run._asdict(), "run": run.key, "test": name} | {key: scores[key] for key in (*MEASURES, "tp", "fp", "fn")}
+            yield {**run._asdict(), "run": run.key, "test": name} | {
+                key: scores[key] for key in (*MEASURES, "tp", "fp", "fn")
+            }
 
 
 def _means(each: pd.DataFrame, baseline: str | None) -> pd.DataFrame:

@@ -187,6 +187,12 @@ class _Runner:
             table = open_table(test.table)
             own_fold = fold if "fold" in table.columns else None
             part = "test" if own_fold is not None or "split" in table.columns else None
-            predicted = predict_table(detector, model, Selection(table, own_fold, part), folder / f"test{number}.parquet", {"fold": own_fold, "part": part})
+            predicted = predict_table(
+                detector,
+                model,
+                Selection(table, own_fold, part),
+                folder / f"test{number}.parquet",
+                {"fold": own_fold, "part": part},
+            )
             scores.append(evaluate(predicted, bootstrap=0))
         return scores

@@ -1,0 +1,99 @@
+import pandas as pd
+import pytest
+
+import gedprep
+from gedprep import GedprepError
+
+SENTENCES = ["Dear Sir ,", "They was late .", "He were here .", "We is happy .", "Thank you ."]
+
+
+def tsv(sentences):
+    return "".join("".join(f"{w}\t{'ci'[n == 1]}\n" for n, w in enumerate(own.split())) + "\n" for own in sentences)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory, small):
+    folder = tmp_path_factory.mktemp("trained")
+    (folder / "train.tsv").write_text(tsv(SENTENCES))
+    table = gedprep.label(folder / "train.tsv", folder / "train.parquet")
+    return gedprep.train(table, folder / "model", preset="rei2017", dev=table, settings=small | {"epochs": 30})
+
+
+@pytest.fixture
+def seen(model, write, tmp_path):
+    """Which sentences of a new file count as trained on."""
+
+    def seen(name, sentences):
+        table = gedprep.label(write(name, tsv(sentences)), tmp_path / "new.parquet")
+        return [row["in_training"] for row in gedprep.predict(model, table, tmp_path / "p.parquet").rows()]
+
+    return seen
+
+
+def test_training_rows_are_refused_even_after_pandas(model, command, tmp_path):
+    pd.read_parquet(model.parent / "train.parquet")[2:].to_parquet(tmp_path / "some.parquet")
+    command("predict", model, tmp_path / "some.parquet", "-o", tmp_path / "p.parquet")
+    pd.read_parquet(tmp_path / "p.parquet").to_parquet(tmp_path / "again.parquet")
+    assert (
+        "trained on 3 of these rows, such as train:3"
+        in command("evaluate", tmp_path / "again.parquet", fails=True).output
+    )
+    assert "training-rows:3" in command("evaluate", tmp_path / "again.parquet", "--allow-training-rows").stdout
+    with pytest.raises(GedprepError, match="trained on 3"):
+        gedprep.evaluate(tmp_path / "some.parquet", predictions=tmp_path / "p.parquet")
+
+
+def test_the_same_words_in_another_file_are_not_a_leak(seen):
+    assert seen("test.tsv", SENTENCES) == [False] * 5
+
+
+def test_another_corpus_with_the_same_ids_is_not_a_leak(seen):
+    assert seen("train.tsv", ["Dear Sir ,", "It are old .", "She were busy ."]) == [False] * 3
+
+
+def test_an_edited_copy_of_the_training_file_is_a_leak(seen):
+    assert seen("train.tsv", [*SENTENCES[:4], "Thanks .", "Bye ."]) == [True] * 4 + [False] * 2
+
+
+def test_the_training_file_tokenised_otherwise_is_a_leak(write, small, tmp_path):
+    corpus = write("talk.m2", "S um they was late\nA 2 3|||R:VERB:SVA|||were|||REQUIRED|||-NONE-|||0\n")
+    spoken, written = (gedprep.label(corpus, tmp_path / f"{p}.parquet", policy=p) for p in ("speech", "default"))
+    model = gedprep.train(spoken, tmp_path / "m", preset="rei2017", dev=spoken, settings=small | {"epochs": 1})
+    predicted = gedprep.predict(model, written, tmp_path / "p.parquet")
+    assert [row["in_training"] for row in predicted.rows()] == [True]
+    assert "learnt the speech policy" in predicted.provenance[-1]["summary"]["warnings"][0]
+    plain = gedprep.predict(model, write("new.txt", "Um, they was late\n"), tmp_path / "q.parquet")
+    assert "Um" not in next(plain.rows())["tokens"]
+
+
+def test_rows_keep_their_order_and_columns_and_do_not_affect_each_other(model, save, tmp_path):
+    sentences = [["They", "was", "late", "."], [], ["x" * 5000, "日本"], ["They"] * 700, ["They", "was", "late", "."]]
+    rows = [{"tokens": tokens, "note": str(n), "predicted_types": tokens} for n, tokens in enumerate(sentences)]
+    predicted = list(gedprep.predict(model, save("t", rows), tmp_path / "p.parquet").rows())
+    assert [(row["note"], len(row["predictions"])) for row in predicted] == [
+        (str(n), len(s)) for n, s in enumerate(sentences)
+    ]
+    assert predicted[0]["predictions"] == predicted[4]["predictions"] == [0, 1, 0, 0]
+    assert "predicted_types" not in predicted[0]
+    alone = next(gedprep.predict(model, save("one", rows[2:3]), tmp_path / "q.parquet").rows())
+    assert alone["probabilities"] == pytest.approx(predicted[2]["probabilities"], abs=0.02)
+
+
+@pytest.mark.parametrize(("flag", "last"), [("--tokenize", "."), ("--no-tokenize", "late.")])
+def test_plain_text_is_raw_unless_told_otherwise(flag, last, model, command, write, tmp_path):
+    command("predict", model, write("new.txt", "\ufeffThey was late.\r\n"), "-o", tmp_path / "p.parquet", flag)
+    [row] = gedprep.open_table(tmp_path / "p.parquet").rows()
+    assert (row["tokens"][0], row["tokens"][-1], row["labels"]) == ("They", last, None)
+
+
+def test_bad_requests_are_refused(model, command, write, save, tmp_path):
+    table, output = save("t", [{"tokens": ["a"], "split": "train"}]), tmp_path / "p.parquet"
+    for arguments, message in [
+        ([model, write("a.m2", "S a\n"), "-o", output], "run `gedprep label`"),
+        ([model, table, "-o", output, "--part", "test"], "no rows to predict in this part"),
+        ([model, table, "-o", output, "--classes", 4], "trained with --classes 2"),
+        ([model, table, "-o", table], "would overwrite the input"),
+        ([tmp_path / "nothing", table, "-o", output], "not a model folder"),
+    ]:
+        assert message in command("predict", *arguments, fails=True).output
+    assert not output.exists()

@@ -1,0 +1,73 @@
+import pytest
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gedprep
+from gedprep.detect import load_detector
+from gedprep.detect.batching import inference_batches, training_batches
+from gedprep.detect.word_pieces import PieceReader, load_config, load_encoder, windows
+
+ARCHITECTURES = ["bert", "roberta", "gpt2", "xlnet"]
+
+
+def opened(name, pooling="first"):
+    config = load_config(name)
+    return PieceReader(name, config, pooling), load_encoder(name, config).eval()
+
+
+@given(st.integers(1, 400), st.integers(1, 60))
+def test_windows_keep_each_piece_once_and_with_context(length, size):
+    found = windows(length, size)
+    assert [piece for own in found for piece in range(own.keep_start, own.keep_end)] == list(range(length))
+    for start, end, keep_start, keep_end in found:
+        assert 0 <= start <= keep_start <= keep_end <= end <= min(length, start + size)
+        assert start == 0 or keep_start - start >= size // 4
+        assert end == length or end - keep_end >= size // 4
+
+
+@given(st.lists(st.integers(1, 90), min_size=1, max_size=80), st.integers(1, 40))
+def test_batches_hold_each_sentence_once(lengths, size):
+    for batches in (training_batches(lengths, size, (1, 0)), inference_batches(lengths, 100)):
+        assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    assert all(len(batch) * max(lengths[index] for index in batch) <= 100 for batch in batches)
+
+
+@pytest.mark.parametrize("pooling", ["first", "last", "mean"])
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_states_are_those_of_transformers_own_alignment(architecture, pooling, encoders):
+    reader, model = opened(encoders[architecture], pooling)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(encoders[architecture], add_prefix_space=True)
+    sentences, expected = [["They", "wasn't", "late"], ["Hi"], ["We", "are", "verry", "old", "."]], []
+    for tokens in sentences:
+        encoded = tokenizer(tokens, is_split_into_words=True, return_tensors="pt")
+        layers = model(encoded["input_ids"], output_hidden_states=True).hidden_states
+        for word in range(len(tokens)):
+            pieces = torch.cat([layers[-1][0], layers[1][0]], -1)[slice(*encoded.word_to_tokens(word))]
+            expected.append({"first": pieces[0], "last": pieces[-1], "mean": pieces.mean(0)}[pooling])
+    states = reader.token_states(model, reader.split(sentences), [-1, 1])
+    torch.testing.assert_close(states, torch.stack(expected), atol=1e-4, rtol=1e-4)
+
+
+def test_a_long_text_among_others_gets_the_states_that_it_gets_alone(encoders):
+    reader, model = opened(encoders["bert"])
+    sentences = reader.split([["He", "is"], ["They", "are", "late"] * 800, ["We"]])
+    alone = torch.cat([reader.token_states(model, [sentence]) for sentence in sentences])
+    torch.testing.assert_close(reader.token_states(model, sentences), alone, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("architecture", "special"), [("bert", "[SEP]"), ("roberta", "</s>")])
+def test_odd_tokens_have_pieces_and_typed_marks_stay_text(architecture, special, encoders):
+    reader, _ = opened(encoders[architecture])
+    [odd, typed] = reader.split([["\u00ad", "\u200b", "", "-" * 9000], [special]])
+    assert all(1 <= count <= 32 for count in odd.counts)
+    assert reader.tokenizer.sep_token_id not in typed.ids
+
+
+def test_the_last_of_700_words_is_found_wrong(save, encoders, tmp_path):
+    tokens, labels = ["They", "are", "late"] * 233 + ["the"], [0] * 699 + [1]
+    table = save("t", [{"tokens": tokens, "labels": labels}])
+    settings = {"learning_rate": 0.02, "epochs": 40, "encoder": encoders["roberta"], "frozen_share": 0.75}
+    detector = load_detector(gedprep.train(table, tmp_path / "m", dev=table, settings=settings))
+    assert [int(own >= detector.threshold) for own in detector.probabilities([tokens])[0]] == labels
