@@ -30,7 +30,8 @@ def default_model() -> Path:
 
 
 def _download(destination: Path) -> None:
-    log.info(f"fetching {URL} into {destination}\n  Its licence is {LICENCE}.")
+    # A warning, so that the licence is shown also where nobody has set up logging.
+    log.warning(f"fetching {URL} into {destination}\n  Its licence is {LICENCE}.")
     try:
         with atomic_output(destination) as draft, urllib.request.urlopen(URL, timeout=TIMEOUT_S) as response:
             size = draft.write_bytes(response.read(MAX_BYTES))
