@@ -1,3 +1,4 @@
+import json
 import logging
 import os
 import shutil
@@ -7,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+import gedprep
 from gedprep.cli.main import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -61,3 +63,28 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path, args=arguments)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def resources():
+    return Path(__file__).parent.parent / "resources"
+
+
+@pytest.fixture
+def labelled(write, tmp_path):
+    """Label a file with this content, and return the table's rows."""
+
+    def labelled(name, content, **settings):
+        return list(gedprep.label(write(name, content), tmp_path / "labelled.parquet", jobs=1, **settings).rows())
+
+    return labelled
+
+
+@pytest.fixture
+def paired(labelled):
+    """Label one raw source and its correction, and return the row."""
+
+    def paired(source, corrected, **settings):
+        return labelled("pair.jsonl", json.dumps({"source": source, "corrected": corrected}), **settings)[0]
+
+    return paired

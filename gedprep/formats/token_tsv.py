@@ -15,7 +15,7 @@ from gedprep.summary import Summary
 
 MASKED = "NA"
 _BINARY = {"c": 0, "0": 0, "-": 0, "correct": 0, "i": 1, "1": 1, "incorrect": 1, MASKED.lower(): None}
-_TYPE = re.compile(rf"[MRU](:[A-Z:]+)?|{'|'.join([*CATEGORIES, *UNCORRECTED_TYPES])}")
+_TYPE = re.compile(rf"[MRU](:\S+)?|{'|'.join([*CATEGORIES, *UNCORRECTED_TYPES])}")
 _DELIMITERS = ("\t", ",", ";", " ")
 _TOKEN_HEADINGS = {"token", "tokens", "word", "form"}
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
@@ -43,7 +43,7 @@ class TokenTsvReader(Reader):
         ):
             return False
         one_word = sum(len(row[0].split()) == 1 for row in rows if row)
-        return 2 * min(labelled, one_word) >= sum(any(row) for row in rows) > 0
+        return 2 * min(labelled, one_word) > sum(map(bool, rows))
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
         for ordinal, rows in enumerate(self._sentences(summary), 1):

@@ -1,6 +1,7 @@
 """Engines find the edits between a source and its correction, and give them types."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from types import SimpleNamespace
@@ -112,6 +113,14 @@ class OperationEngine:
                 yield from (operation[1:] for operation in stretch)
             else:
                 yield _whole(stretch)
+
+
+# One engine stays loaded, so that a program which labels many small files loads the model once.
+@lru_cache(maxsize=1)
+def load_engine(name: str, model: Path | None) -> Engine:
+    if model is None:
+        return OperationEngine()
+    return FastEngine(model) if name == "fast" else ErrantEngine(model)
 
 
 def _stretches(operations: list[Operation]) -> Iterator[list[Operation]]:

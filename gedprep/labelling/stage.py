@@ -91,9 +91,17 @@ def label(
     schema = pa.schema([*fields(names), *feed.fields])
     recorded = {
         "policy": "given" if all(reader.gives_labels for reader in readers) else policy,
-        **{"lang": lang, "fillers": settings.fillers, "ignore_punct_case": ignore_punct_case},
-        **{"format": format, "parallel": source is not None, "tokenize": tokenize, "normalize": normalize},
-        **{"annotator": sorted(settings.annotators), "retype": retype, "realign": realign, "engine": engine},
+        "lang": lang,
+        "fillers": settings.fillers,
+        "ignore_punct_case": ignore_punct_case,
+        "format": format,
+        "parallel": source is not None,
+        "tokenize": tokenize,
+        "normalize": normalize,
+        "annotator": sorted(settings.annotators),
+        "retype": retype,
+        "realign": realign,
+        "engine": engine,
         **vars(options),
     }
     step = Step.of(

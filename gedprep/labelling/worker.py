@@ -1,7 +1,7 @@
 """Labelling one batch of passages."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import pyarrow as pa
 
@@ -29,13 +29,6 @@ class LabelWorker:
     def load(self) -> None:
         """The engine is loaded by the first batch that has a question for it."""
 
-    @cached_property
-    def _engine(self) -> engines.Engine:
-        if self._settings.spacy_model is None:
-            return engines.OperationEngine()
-        engine = engines.FastEngine if self._settings.engine == "fast" else engines.ErrantEngine
-        return engine(self._settings.spacy_model)
-
     def __call__(self, batch: Batch) -> tuple[pa.Table, Summary]:
         summary = Summary()
         rows: list[tuple[Row, Origin]] = []
@@ -54,7 +47,8 @@ class LabelWorker:
                 except Invalid as error:
                     self._reject(error, origin, passage, 1, summary)
         if questions:
-            for (_, use), answer in zip(questions, self._engine([request for request, _ in questions]), strict=True):
+            engine = engines.load_engine(self._settings.engine, self._settings.spacy_model)
+            for (_, use), answer in zip(questions, engine([request for request, _ in questions]), strict=True):
                 use(answer)
         for row, origin in rows:
             self._label(row, origin, summary)

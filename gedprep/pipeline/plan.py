@@ -1,7 +1,5 @@
 """Reading a pipeline, and checking all of it before any stage runs."""
 
-import glob
-import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -107,8 +105,8 @@ class _Arguments:
         elif self._located(value).exists():
             paths = [self._located(value)]
         else:
-            root = self._located(type(value)(""))
-            paths = [root / name for name in sorted(glob.glob(os.path.expanduser(value), root_dir=root))]  # noqa: PTH
+            located = self._located(value).absolute()
+            paths = sorted(Path(located.anchor).glob(str(located.relative_to(located.anchor))))
             if not paths:
                 raise GedprepError(f"{self._located(value)}: no such file")
         self._stage.inputs += paths * hashed

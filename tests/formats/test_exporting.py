@@ -1,0 +1,104 @@
+import csv
+import json
+
+import conllu
+import pytest
+
+import gedprep
+from gedprep import GedprepError
+
+AWKWARD = ['"', "#", "NA", "null", "nan", "007", "1e5", "=1+1", "_"]
+
+
+@pytest.fixture
+def table(resources, tmp_path):
+    return gedprep.label(resources / "sample.m2", tmp_path / "t.parquet")
+
+
+@pytest.fixture
+def awkward(labelled, tmp_path):
+    text = " ".join(AWKWARD)
+    labelled("a.jsonl", json.dumps({"source": text, "corrected": text}), tokenize=False)
+    return tmp_path / "labelled.parquet"
+
+
+@pytest.mark.parametrize("to", ["m2", "tsv", "jsonl"])
+def test_awkward_tokens_come_back(awkward, tmp_path, to):
+    written = gedprep.export(awkward, tmp_path / f"out.{to}", to=to)
+    assert next(gedprep.label(written, tmp_path / "back.parquet", tokenize=False).rows())["tokens"] == AWKWARD
+
+
+def test_awkward_tokens_in_the_other_formats(awkward, tmp_path):
+    def tokens(**settings):
+        with gedprep.export(awkward, tmp_path / "out.csv", to="csv", **settings).open() as stream:
+            return [row["token"] for row in csv.DictReader(stream)]
+
+    assert tokens(dialect="plain") == AWKWARD
+    assert tokens() == [token.replace("=", "'=") for token in AWKWARD]
+    (sentence,) = conllu.parse(gedprep.export(awkward, tmp_path / "out.conllu", to="conllu").read_text())
+    assert [token["form"] for token in sentence] == AWKWARD
+    assert (gedprep.export(awkward, tmp_path / "out", to="parallel") / "source.txt").read_text().split() == AWKWARD
+
+
+@pytest.mark.parametrize(
+    ("classes", "expected"), [(2, "i i"), (4, "R U"), (25, "VERB:SVA DET"), (55, "R:VERB:SVA U:DET")]
+)
+def test_class_schemes(table, tmp_path, classes, expected):
+    written = gedprep.export(table, tmp_path / "x.tsv", to="tsv", classes=classes, annotator=0)
+    first = [line.split("\t")[1] for line in written.read_text().split("\n\n")[0].splitlines()]
+    assert [name for name in first if name != "c"] == expected.split()
+
+
+def test_unk_is_masked_beyond_two_classes(labelled, tmp_path):
+    labelled("a.m2", "S a b\nA 0 1|||UNK|||a|||REQUIRED|||-NONE-|||0\n")
+    for classes, name in [(2, "i"), (4, "NA"), (25, "NA"), (55, "NA")]:
+        written = gedprep.export(tmp_path / "labelled.parquet", tmp_path / "x.tsv", to="tsv", classes=classes)
+        assert written.read_text() == f"a\t{name}\nb\tc\n\n"
+
+
+def test_parallel_text_has_a_file_for_each_annotator(table, resources, tmp_path):
+    folder = gedprep.export(table, tmp_path / "out", to="parallel")
+    assert (folder / "source.txt").read_text() == (resources / "source.txt").read_text()
+    assert (folder / "corrected.1.txt").read_text().startswith("She went to school on the bus .\n")
+
+
+def test_m2_names_the_row_that_it_cannot_write(paired, tmp_path):
+    assert paired("a b", "a x|||y", tokenize=False)["edits"][0]["correction"] == "x|||y"
+    with pytest.raises(GedprepError, match="row pair:1"):
+        gedprep.export(tmp_path / "labelled.parquet", tmp_path / "x.m2", to="m2")
+    assert not (tmp_path / "x.m2").exists()
+
+
+def test_m2_refuses_rows_without_edits(resources, tmp_path):
+    with pytest.raises(GedprepError, match="has no edits"):
+        gedprep.export(gedprep.label(resources / "tokens.tsv", tmp_path / "t.parquet"), tmp_path / "x.m2", to="m2")
+
+
+def test_m2_gathers_a_sentence_s_annotators_and_numbers_them(labelled, tmp_path):
+    labelled("a.csv", "annotator,source,corrected\nann,b,b\nann,a,a\nbo,b,b\n")
+    blocks = gedprep.export(tmp_path / "labelled.parquet", tmp_path / "x.m2", to="m2").read_text().split("\n\n")
+    assert [[line[-1] for line in block.splitlines()] for block in blocks] == [["b", "1", "0"], ["a", "1"], []]
+
+
+def test_each_fold_gets_three_files(table, tmp_path):
+    folded = gedprep.split(table, tmp_path / "f.parquet", folds=3)
+    folder = gedprep.export(folded, tmp_path / "out", to="m2")
+    texts = {
+        (run, part): (folder / f"fold-{run}/{part}.m2").read_text()
+        for run in range(3)
+        for part in ("train", "dev", "test")
+    }
+    for run in range(3):
+        assert texts[run, "dev"] == texts[(run + 1) % 3, "test"]
+        assert texts[run, "train"] == texts[(run + 2) % 3, "test"] != texts[run, "test"]
+    assert gedprep.export(folded, tmp_path / "one.m2", to="m2", fold=1, part="dev").read_text() == texts[1, "dev"]
+
+
+def test_a_folder_that_holds_anything_else_is_left_alone(table, tmp_path):
+    for _ in range(2):
+        folder = gedprep.export(table, tmp_path / "out", to="parallel")
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(GedprepError, match="holds something else"):
+        gedprep.export(table, folder, to="parallel")
+    with pytest.raises(GedprepError, match="overwrite the input"):
+        gedprep.export(table, table.path, to="m2")

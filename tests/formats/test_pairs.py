@@ -1,0 +1,96 @@
+import csv
+import io
+import json
+import unicodedata
+
+import pytest
+
+from gedprep import GedprepError
+
+
+def saved_as(text, **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **dialect).writerows(csv.reader(io.StringIO(text)))
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + saved_as(text, delimiter=";"),
+        lambda text: saved_as(text, delimiter="\t"),
+        lambda text: saved_as(text, quoting=csv.QUOTE_ALL),
+        lambda text: "sep=;\n" + saved_as(text, delimiter=";"),
+        lambda text: text.replace("id,annotator,source,corrected", "ID,Annotator,Source,Corrected "),
+        lambda text: "Corrections for term 1,,,,\n,,,,\n" + text.replace("\n008", "\n,,,,\n\n008"),
+        lambda text: "".join(json.dumps(row) + "\n" for row in csv.DictReader(io.StringIO(text))),
+        lambda text: json.dumps(list(csv.DictReader(io.StringIO(text))), indent=2),
+    ],
+)
+def test_the_way_a_sheet_is_saved_changes_nothing(resources, labelled, saved):
+    clean = (resources / "pairs.csv").read_text()
+    rows = labelled("a.txt", saved(clean))
+    assert rows == labelled("a.csv", clean)
+    assert [(row["id"], row["level"], sum(row["labels"])) for row in rows][:3] == [
+        ("007", "A2", 2),
+        ("007", "A2", 2),
+        ("008", "B1", 0),
+    ]
+
+
+def test_quotes_in_a_script_s_tsv_are_tokens(labelled):
+    rows = labelled("a.tsv", 'source\tcorrected\n" Hi\t" Hi\nthere "\tthere "\n', tokenize=False)
+    assert [row["tokens"] for row in rows] == [['"', "Hi"], ["there", '"']]
+
+
+def test_columns_are_mapped_kept_and_renamed(labelled):
+    (row,) = labelled(
+        "a.csv", "text,fixed,labels,score\nHe go.,He goes.,x,1e5\n", columns={"source": "text", "corrected": "fixed"}
+    )
+    assert (row["labels"], row["input_labels"], row["score"]) == ([0, 1, 0], "x", "1e5")
+
+
+def test_annotators_share_an_id_only_within_a_recording(labelled):
+    rows = labelled(
+        "a.csv", "recording,annotator,source,corrected\nr1,a,Hi,Hi\nr2,a,Hi,Hi\nr1,b,Hi,Hi\nr1,a,Hi,Hi\nr1,c,Ho,Ho\n"
+    )
+    assert [row["id"] for row in rows] == ["a:1", "a:2", "a:1", "a:4", "a:5"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,source,corrected\n1,a,a\n1,b,b\n", "line 3: id '1' has another source on line 2"),
+        ("id,source,corrected\n1,a,a\n1,a,b\n", "line 3: annotator '0' already has id '1'"),
+        ("source,corrected\nWell, no,Well no\n", "line 2: 3 cells under 2 column names"),
+        ('source,corrected\n"a,b\nc,d\n', "line 2: the quotes"),
+        ("original,fixed\na b,a c\n", "--column source=NAME"),
+        ("source,corrected\n", "nothing to label"),
+        ('{"source": "a"}\n{"source": \n', "line 2: not valid JSON"),
+    ],
+)
+def test_faults_are_named(labelled, text, message):
+    with pytest.raises(GedprepError, match=message):
+        labelled("a.csv", text)
+
+
+def test_an_empty_correction_is_no_row_and_no_column_means_null(labelled):
+    assert [row["text"] for row in labelled("a.csv", "source,corrected\nHe go.,\nHi.,Hi.\n")] == ["Hi."]
+    assert labelled("a.csv", "source\nWell, he go.\n")[0]["labels"] is None
+
+
+def test_a_list_of_corrections_gives_annotators(labelled):
+    rows = labelled("a.jsonl", '{"source": "He go.", "corrected": ["He goes.", "He go."], "n": 3}')
+    assert [(row["annotator"], row["labels"], row["n"]) for row in rows] == [("0", [0, 1, 0], 3), ("1", [0, 0, 0], 3)]
+
+
+def test_typography_is_no_error_in_raw_text(paired):
+    typed = unicodedata.normalize("NFD", "I don’t like “café” food.")
+    row = paired(typed, 'I don\'t like "café" food.')
+    assert (row["text"], row["edits"], row["tokens"][2]) == (typed, [], "n’t")
+    assert paired("I don’t go.", "I don't go.", normalize=False)["labels"] == [0, 0, 1, 0, 0]
+
+
+def test_audio_is_relative_to_the_sheet(labelled, tmp_path):
+    (row,) = labelled("data/a.csv", "audio;segment_start;segment_end;source\nwav\\1.wav;0,5;2;Hi\n")
+    assert (row["audio"], row["segment_start"]) == (str(tmp_path / "data/wav/1.wav"), 0.5)

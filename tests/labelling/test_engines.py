@@ -1,0 +1,83 @@
+import random
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gedprep
+from gedprep.labelling.alignment import align
+from gedprep.labelling.engines import FastEngine
+from gedprep.labelling.tagging import Tagger, load_pipeline
+from gedprep.text.spacy_model import find_spacy_model
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    return load_pipeline(find_spacy_model())
+
+
+@pytest.fixture(scope="module")
+def engine():
+    return FastEngine(find_spacy_model())
+
+
+SENTENCES = st.lists(st.sampled_from(["a", "A", "the", "The", "cat", "cats", "runs", "ran", ",", "big"]), max_size=9)
+
+
+@settings(max_examples=400)
+@given(SENTENCES, SENTENCES, SENTENCES, st.randoms(use_true_random=False))
+def test_the_alignment_is_errant_s(engine, start, source, other, chance):
+    from errant.alignment import Alignment
+
+    target = (
+        other
+        if chance.random() < 0.5
+        else [chance.choice([word, word.title()]) for word in chance.sample(source, len(source))] + other[:1]
+    )
+    sentences = [start + source, start + target]
+    docs = engine._tagger(sentences)
+    assert align(*map(engine._words, sentences, docs)) == Alignment(*docs).align_seq
+
+
+def test_the_tagger_is_spacy_s(pipeline, corpora):
+    from spacy.tokens import Doc
+
+    lines = (corpora / "jfleg/test.src").read_text().splitlines()
+    sentences = [line.split() for line in random.Random(0).sample(lines, 200)]
+
+    def analysis(doc):
+        return [(token.tag_, token.pos_, token.lemma_, token.dep_, token.head.i) for token in doc]
+
+    expected = [analysis(pipeline(Doc(pipeline.vocab, words))) for words in sentences]
+    assert list(map(analysis, Tagger(find_spacy_model())(sentences))) == expected
+
+
+def errant_parallel(monkeypatch, pipeline, source, corrected, output):
+    """ERRANT's own command, with the model that it would look for among the installed packages."""
+    import spacy
+    from errant.commands import parallel_to_m2
+
+    monkeypatch.setattr(spacy, "load", lambda *_, **__: pipeline)
+    monkeypatch.setattr(
+        sys, "argv", ["errant_parallel", "-orig", str(source), "-cor", *map(str, corrected), "-out", str(output)]
+    )
+    parallel_to_m2.main()
+    monkeypatch.undo()
+    return output.read_text()
+
+
+def test_jfleg_gives_what_errant_parallel_writes(corpora, pipeline, monkeypatch, tmp_path):
+    source, corrected = corpora / "jfleg/dev.src", [corpora / f"jfleg/dev.ref{number}" for number in range(4)]
+    expected = errant_parallel(monkeypatch, pipeline, source, corrected, tmp_path / "errant.m2")
+    table = gedprep.label(None, tmp_path / "t.parquet", source=source, corrected=corrected, jobs=1)
+    assert gedprep.export(table, tmp_path / "ours.m2", to="m2").read_text() == expected
+    assert not table.provenance[0]["summary"]["warnings"]
+    again = gedprep.label(tmp_path / "errant.m2", tmp_path / "again.parquet")
+    assert gedprep.export(again, tmp_path / "back.m2", to="m2").read_bytes() == (tmp_path / "errant.m2").read_bytes()
+
+
+@pytest.mark.parametrize("flag", ["retype", "realign"])
+def test_both_engines_agree(corpora, labelled, flag):
+    text = "\n\n".join((corpora / "conll2014/official-2014.combined.m2").read_text().split("\n\n")[:120])
+    assert labelled("a.m2", text, **{flag: True}) == labelled("a.m2", text, engine="errant", **{flag: True})

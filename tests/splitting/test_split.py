@@ -1,0 +1,124 @@
+import random
+from collections import Counter, defaultdict
+
+import pyarrow as pa
+import pytest
+
+import gedprep
+from gedprep import GedprepError
+
+
+def corpus(sizes, seed=0):
+    chance = random.Random(seed)
+    rows = []
+    for recording, size in enumerate(sizes):
+        rate = chance.uniform(0.02, 0.4)
+        for number in range(size):
+            tokens = [f"w{chance.randrange(1000)}" for _ in range(chance.randint(5, 60))]
+            labels = [int(chance.random() < rate) for _ in tokens]
+            rows.append(
+                {
+                    "id": f"{recording}.{number}",
+                    "annotator": "0",
+                    "recording": f"r{recording}",
+                    "tokens": tokens,
+                    "labels": labels,
+                }
+            )
+    return rows
+
+
+@pytest.fixture
+def split(tmp_path):
+    return lambda rows, **settings: list(
+        gedprep.split(pa.Table.from_pylist(rows), tmp_path / "t.parquet", **settings).rows()
+    )
+
+
+def crowded_sizes(chance):
+    sizes = [1] * 383
+    while sum(sizes) < 1108:
+        at = int(chance.random() ** 2 * 383)
+        sizes[at] += sizes[at] < 10
+    return sizes
+
+
+def error_rate(rows):
+    return sum(sum(row["labels"]) for row in rows) / sum(len(row["labels"]) for row in rows)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_crowded_s_shape_gives_even_folds(split, seed):
+    rows = split(corpus(crowded_sizes(random.Random(seed)), seed), folds=10, seed=seed)
+    folds = defaultdict(list)
+    for row in rows:
+        folds[row["fold"]].append(row)
+    assert sorted(folds) == list(range(10))
+    assert len({(row["recording"], row["fold"]) for row in rows}) == 383
+    assert all(108 <= len(fold) <= 114 for fold in folds.values())
+    assert all(error_rate(fold) == pytest.approx(error_rate(rows), rel=0.03) for fold in folds.values())
+
+
+def test_the_seed_matters_and_the_order_of_rows_does_not(split):
+    rows = corpus([1, 2, 3] * 30)
+
+    def folds(rows, seed):
+        return {row["id"]: row["fold"] for row in split(rows, folds=5, seed=seed)}
+
+    assert folds(rows, 1) == folds(random.Random(0).sample(rows, len(rows)), 1) != folds(rows, 2)
+    assert list(folds(rows, 1)) == [row["id"] for row in rows]
+
+
+def test_small_parts_are_fair_samples(split):
+    rows = split(corpus([1] * 5000), ratios="80,10,10")
+    assert Counter(row["split"] for row in rows) == {"train": 4000, "dev": 500, "test": 500}
+    for part in ("train", "dev", "test"):
+        members = [row for row in rows if row["split"] == part]
+        assert sum(len(row["tokens"]) for row in members) / len(members) == pytest.approx(32.5, rel=0.06)
+        assert error_rate(members) == pytest.approx(error_rate(rows), rel=0.01)
+
+
+def test_every_part_gets_a_group(split):
+    assert {row["split"] for row in split(corpus([9, 1, 1]), ratios=[98, 1, 1])} == {"train", "dev", "test"}
+    with pytest.raises(GedprepError, match="4 parts need as many groups, but recording gives 3"):
+        split(corpus([9, 1, 1]), folds=4)
+
+
+def test_rows_of_one_id_never_part(split):
+    rows = corpus([1] * 40)
+    twins = [
+        {**row, "annotator": "1", "recording": f"r{number + 1}" if number % 4 else None}
+        for number, row in enumerate(rows)
+    ]
+    done = split(rows + twins, folds=3)
+    assert len({(row["id"], row["fold"]) for row in done}) == 40
+    assert len({(row["recording"], row["fold"]) for row in done if row["recording"]}) == 41
+
+
+def test_identical_sentences_across_splits_are_reported(split, caplog):
+    caplog.set_level("INFO", "gedprep")
+    split([{**row, "tokens": ["Dear", "Sir"], "labels": [0, 0]} for row in corpus([1] * 3)], folds=3)
+    assert "1 identical sentences cross splits, in 3 rows" in caplog.text
+
+
+def test_published_folds(split, write):
+    rows = corpus([2, 1, 1])
+    folds = split(rows, from_file=write("f.csv", "Recording;Fold\nr0;1\nr1;2\nr2;3\nr9;3\n"))
+    assert [row["fold"] for row in folds] == [1, 1, 2, 3]
+    parts = split(folds, from_file=write("f.tsv", "recording\tsplit\nr0\tTrain\nr1\tvalidation\nr2\ttest\n"))
+    assert [row["split"] for row in parts] == ["train", "train", "dev", "test"]
+    assert "fold" not in parts[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("recording,fold\nr0,1\n", "no fold for recording 'r1'"),
+        ("recording,fold\nr0,1\nr1,1\nr0,2\n", "line 4: recording 'r0' is in both 1 and 2"),
+        ("recording,fold\nr0,first\n", "line 2: expected"),
+        ("r0,1\nr1,2\n", "needs a header"),
+    ],
+)
+def test_faulty_published_folds(split, write, text, message):
+    with pytest.raises(GedprepError, match=message):
+        split(corpus([1, 1]), from_file=write("f.csv", text))
