@@ -1,6 +1,6 @@
 """Accuracy and speed of `enrich timing` and `enrich prosody`, on one core.
 
-    python benchmarks/speech.py CORPORA [--only accuracy|speed]
+    python benchmarks/speech.py CORPORA [--only accuracy|formats|speed]
 
 CORPORA holds speech/timit, speech/spontaneous and speech/learner.
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import soundfile
+import soxr
 from praatio import textgrid
 
 import gedprep
@@ -101,6 +102,24 @@ def describe(name, errors):
     print(f"{name}: mean boundary error {1000 * errors.mean():.1f} ms, {(errors <= 0.05).mean():.1%} within 50 ms")
 
 
+def converted(utterances, folder, suffix, rate):
+    for number, (audio, *rest) in enumerate(utterances):
+        path = folder / f"{number}.{suffix}"
+        soundfile.write(path, soxr.resample(soundfile.read(audio)[0], RATE, rate), rate)
+        yield path, *rest
+
+
+def formats(corpora, folder):
+    read = list(timit(corpora))[TUNING_UTTERANCES:]
+    original = [
+        (audio, words, np.array([row["start_s"], row["end_s"]]).T)
+        for (audio, words, _), row in zip(read, aligned(read, folder).rows(), strict=True)
+    ]
+    for suffix, rate in (("flac", 48_000), ("mp3", 44_100), ("ogg", 16_000), ("wav", 8_000)):
+        shifts = np.concatenate(boundary_errors(original, aligned(converted(read, folder, suffix, rate), folder)))
+        print(f"{suffix} at {rate} Hz: {(shifts < 0.021).mean():.1%} of boundaries within two frames of the original's")
+
+
 def accuracy(corpora, folder):
     read = list(timit(corpora))
     errors = boundary_errors(read, aligned(read, folder))
@@ -135,11 +154,11 @@ def speed(corpora, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--only", choices=["accuracy", "speed"])
+    parser.add_argument("--only", choices=["accuracy", "formats", "speed"])
     arguments = parser.parse_args()
     logging.getLogger("gedprep").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
-        for part in (accuracy, speed):
+        for part in (accuracy, formats, speed):
             if arguments.only in (None, part.__name__):
                 part(arguments.corpora, Path(folder))
 
