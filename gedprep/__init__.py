@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from gedprep.pipeline.demo import demo as demo
     from gedprep.pipeline.runner import run as run
     from gedprep.report.statistics import stats as stats
+    from gedprep.report.terminal import show as show
+    from gedprep.report.writing import write_report as write_report
     from gedprep.splitting.stage import split as split
     from gedprep.table import Table as Table
     from gedprep.table import open_table as open_table
@@ -42,6 +44,8 @@ _MODULE_OF = {
     "enrich_timing": "speech.timing",
     "enrich_prosody": "speech.prosody",
     "stats": "report.statistics",
+    "show": "report.terminal",
+    "write_report": "report.writing",
     "train": "detect.training",
     "predict": "detect.prediction",
     "evaluate": "detect.evaluation",

@@ -63,6 +63,8 @@ cli = _Commands(
         "split": "split:split",
         "export": "export:export",
         "stats": "stats:stats",
+        "show": "show:show",
+        "report": "report:report",
         "train": "detect:train",
         "predict": "detect:predict",
         "evaluate": "detect:evaluate",

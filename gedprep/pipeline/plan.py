@@ -47,6 +47,7 @@ def read_plan(path: Path, folder: Path, changes: Mapping[str, Any], without: Col
             where = f"stage {entry.get('name', number)}: "
             check_choice("`run`", run := re.sub("[ -]", "_", str(entry.pop("run", ""))), KINDS)
             name = str(entry.pop("name", run))
+            entry = {key: _without(value, left_out) for key, value in entry.items()}
             if KINDS[run].extra in without or any(f"'@{gone}'" in repr(entry) for gone in left_out):
                 left_out.append(name)
                 continue
@@ -63,6 +64,13 @@ def read_plan(path: Path, folder: Path, changes: Mapping[str, Any], without: Col
     except GedprepError as error:
         raise input_error(path, None, f"{where}{error}") from None
     return list(planned.values())
+
+
+def _without(value: Any, left_out: list[str]) -> Any:
+    """A list of outputs can do without some of them, but not without all."""
+    if not isinstance(value, list):
+        return value
+    return [item for item in value if item not in [f"@{name}" for name in left_out]] or value
 
 
 class _Arguments:

@@ -29,6 +29,7 @@ KINDS = {
     "split": Kind(TABLE),
     "export": Kind(""),
     "stats": Kind(REPORT),
+    "write_report": Kind(".html"),
     "train": Kind("", "train"),
     "predict": Kind(TABLE, "train"),
     "evaluate": Kind(REPORT),

@@ -1,0 +1,40 @@
+"""`gedprep report`."""
+
+import glob
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gedprep.cli import options
+
+
+@click.command()
+@click.argument("tables", nargs=-1, required=True, metavar="[NAME=]TABLE...")
+@options.output("The HTML file to write.", "FILE")
+@click.option("--by", metavar="COLUMN", help="Compare the groups of this column.  [default: columns with few values]")
+@click.option(
+    "--sentences",
+    type=click.IntRange(min=0),
+    default=1000,
+    show_default=True,
+    metavar="N",
+    help="Size of each table's sample. With 0, the report quotes no sentence anywhere.",
+)
+@click.option("--audio-root", metavar="DIR", help="The folder that holds the recordings now, if they have moved.")
+def report(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
+    """Write one HTML file of statistics, charts and highlighted sentences.
+
+    Tables under one NAME, such as the predictions for each fold, count as one. The first detector is the baseline.
+    """
+    from gedprep.report import sources, writing
+
+    named: dict[str, list[str]] = {}
+    for argument, default in zip(tables, sources.default_names(tables), strict=True):
+        name, _, path = argument.partition("=")
+        if not (name and path) or Path(argument).exists():
+            name, path = default, argument
+        # A shell expands neither * nor ~ after NAME=.
+        matches = [] if Path(path).exists() else sorted(glob.glob(str(Path(path).expanduser())))  # noqa: PTH207
+        named.setdefault(name, []).extend(matches or [path])
+    writing.write_report(named, output, **arguments)

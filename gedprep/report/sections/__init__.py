@@ -1,0 +1,1 @@
+"""The sections of a report. Each yields nothing for a table that lacks its columns."""

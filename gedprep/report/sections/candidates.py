@@ -1,0 +1,42 @@
+"""Tokens where a confident detector disagrees with the label, and so worth annotating again."""
+
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from gedprep.report.blocks import Block, Note, Quoted, Section, Sentences, counted
+from gedprep.report.held_out import HeldOut
+from gedprep.report.marking import marked
+
+CONFIDENT = 0.9
+_QUOTED = 100
+
+
+def candidates(system: HeldOut) -> Iterator[Section]:
+    """The two kinds are ranked apart: detectors miss far more than they invent, so misses would fill one list."""
+    tokens = system.scored_tokens()
+    if not len(tokens):
+        return
+    blocks: list[Block] = []
+    for label, word, order in ((0, "correct", "descending"), (1, "incorrect", "ascending")):
+        against = pc.field("probability") <= 1 - CONFIDENT if label else pc.field("probability") >= CONFIDENT
+        found = tokens.filter((pc.field("label") == label) & against).sort_by([("probability", order)])
+        bound = f"at most {1 - CONFIDENT:.1f}" if label else f"at least {CONFIDENT}"
+        cut = f" The {_QUOTED} surest:" if len(found) > _QUOTED else ""
+        blocks.append(
+            Note(f"Labelled {word}, with an error probability of {bound}: {counted(len(found), 'token')}.{cut}")
+        )
+        surest = found[:_QUOTED]
+        quoted = [
+            Quoted(marked(row), f"probability {token['probability']:.3f}", token["position"])
+            for token, row in zip(surest.to_pylist(), system.rows.take(surest["row"]).to_pylist(), strict=True)
+        ]
+        blocks += [Sentences(quoted)] * bool(quoted)
+    scope = (
+        "The table does not say which rows the model trained on, so some of these may be among them."
+        if system.trained_on is None
+        else f"From {counted(len(system.rows), 'row')} that the model did not train on."
+    )
+    yield Section(
+        "Candidates for re-annotation", [Note(f"{scope} The detector may well be the one at fault."), *blocks]
+    )

@@ -1,0 +1,105 @@
+"""Recall by type, and its change from a baseline: Figures 2 and 3 of Bell et al., and Figure 3 of Caines et al."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from gedprep.report import charts
+from gedprep.report.blocks import Block, Chart, Grid, Note, Section
+from gedprep.report.held_out import HeldOut
+from gedprep.report.marking import printable
+from gedprep.report.sections.corpus import OPERATION_NAMES, TYPES_DRAWN
+
+# By type or operation: `recall`, `tp` and `fn`.
+Recalls = Mapping[str, Mapping[str, float]]
+
+
+def recall_by_type(systems: Sequence[HeldOut]) -> Iterator[Section]:
+    scored = [system for system in systems if system.scores]
+    typed = {place: system for place, system in enumerate(scored) if system.scores["by_type"]}
+    if not typed:
+        return
+    chart = _by_type(typed, None, "Recall by operation and by type")
+    yield Section("Recall by type", [chart, _recall_grid(list(typed.values()))])
+    if len(typed) < 2:
+        return
+    same_rows: dict[int, dict[int, HeldOut]] = {}
+    for place, system in typed.items():
+        same_rows.setdefault(system.fingerprint, {})[place] = system
+    blocks: list[Block] = []
+    for group in same_rows.values():
+        baseline = group.pop(min(group))
+        if group:
+            blocks.append(_by_type(group, baseline, f"Change in recall from {baseline.name}, on the same rows"))
+            blocks.append(_recall_grid(list(group.values()), baseline))
+        else:
+            blocks.append(
+                Note(printable(f"{baseline.name}: no other detector was scored on the same rows and labels."))
+            )
+    yield Section("Change in recall", blocks)
+
+
+def _breakdowns(system: HeldOut) -> tuple[Recalls, Recalls]:
+    """By operation, and by coarse ERRANT type or else by the corpus's own types."""
+    own = system.scores
+    operations = {OPERATION_NAMES[name]: recall for name, recall in own["by_operation"].items()}
+    return operations, own["by_coarse_type"] or own["by_type"]
+
+
+def _points(name: str, recalls: Recalls, baseline: Recalls | None) -> float:
+    if name not in recalls or (baseline is not None and name not in baseline):
+        return math.nan
+    return 100 * (recalls[name]["recall"] - (baseline[name]["recall"] if baseline else 0))
+
+
+def _tokens(recalls: Recalls) -> Counter[str]:
+    return Counter({name: int(own["tp"] + own["fn"]) for name, own in recalls.items()})
+
+
+def _by_type(systems: Mapping[int, HeldOut], baseline: HeldOut | None, caption: str) -> Chart:
+    panels, counts_shown = [], False
+    for side in range(2):
+        recalls = {place: _breakdowns(system)[side] for place, system in systems.items()}
+        sizes = list(map(_tokens, recalls.values()))
+        names = [name for name, _ in sum(sizes, Counter()).most_common(TYPES_DRAWN)]
+        if not side:
+            names.sort()
+        base = _breakdowns(baseline)[side] if baseline else None
+        series = {place: [_points(name, own, base) for name in names] for place, own in recalls.items()}
+        same_sizes = all(own == sizes[0] for own in sizes)
+        if names:
+            panels.append(([f"{name} ({sizes[0][name]:,})" if same_sizes else name for name in names], series))
+        counts_shown |= same_sizes and bool(names)
+    figure = charts.new_figure(charts.WIDE, 3.6)
+    widths = [len(names) + 0.5 for names, _ in panels]
+    row = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=widths)[0]
+    for axes, (names, series) in zip(row, panels, strict=True):
+        drawn = charts.grouped_columns(axes, names, series, "", slanted=True)
+    row[0].set_ylabel("change in recall, points" if baseline else "recall, %")
+    if not baseline:
+        row[0].set_ylim(0, 100)
+    charts.legend(figure, drawn, [system.name for system in systems.values()])
+    return charts.saved(figure, caption + ". In brackets, the incorrect tokens" * counts_shown)
+
+
+def _recall_grid(systems: Sequence[HeldOut], baseline: HeldOut | None = None) -> Grid:
+    def every_breakdown(system: HeldOut) -> Recalls:
+        operations, types = _breakdowns(system)
+        return {**operations, **types, **system.scores["by_type"]}
+
+    recalls = list(map(every_breakdown, systems))
+    base = every_breakdown(baseline) if baseline else None
+
+    def cell(name: str, own: Recalls) -> str:
+        points = _points(name, own, base)
+        if math.isnan(points):
+            return "–"
+        return f"{points:+.1f}" if base else f"{points:.1f} of {_tokens({name: own[name]})[name]:,}"
+
+    names = dict.fromkeys(name for own in recalls for name in own)
+    rows = [[printable(name), *(cell(name, own) for own in recalls)] for name in names]
+    return Grid(
+        ["points" if base else "recall, % of tokens", *(printable(system.name) for system in systems)],
+        rows,
+        folded="Figures",
+    )

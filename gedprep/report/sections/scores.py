@@ -1,0 +1,80 @@
+"""Detectors side by side: their scores, and precision against recall."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gedprep.report import charts
+from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Verbatim, counted, number
+from gedprep.report.held_out import HeldOut
+from gedprep.report.marking import printable
+
+_CURVE_POINTS = 400
+
+
+def scores(systems: Sequence[HeldOut]) -> Iterator[Section]:
+    notes = [Note(printable(f"{system.name}: {text}")) for system in systems for text in _caveats(system)]
+    scored = [system for system in systems if system.scores]
+    if scored:
+        yield Section("Scores", [*_score_blocks(scored), *notes, *_curves(scored)])
+    elif notes:
+        yield Section("Scores", notes)
+
+
+def precision_recall_curve(labels: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Precision and recall with each distinct probability as the threshold, from the highest down."""
+    order = np.argsort(-probabilities)
+    last_of_ties = np.flatnonzero(np.diff(probabilities[order], append=-np.inf))
+    found = np.cumsum(labels[order] == 1)[last_of_ties]
+    return found / (last_of_ties + 1), found / found[-1]
+
+
+def _caveats(system: HeldOut) -> Iterator[str]:
+    if system.trained_on is None:
+        yield "the table has no in_training column, so rows that the model trained on cannot be told from the rest."
+    elif system.trained_on:
+        yield (
+            f"left out {counted(system.trained_on, 'row')} that the model trained on. The rest may include rows that "
+            "it was tuned on, so for figures to publish, predict with --part test or --fold."
+        )
+    if not system.scores:
+        yield "no labelled token is left to score."
+
+
+def _score_blocks(systems: Sequence[HeldOut]) -> Iterator[Block]:
+    rows = []
+    for system in systems:
+        own = system.scores
+        interval = " to ".join(number(100 * end, 2) for end in own["intervals"]["f05"]) if own["intervals"] else "–"
+        measures = [number(100 * own[key], 2) for key in ("precision", "recall", "f05")]
+        rows.append(
+            [printable(system.name), *measures, interval, *(number(own[key]) for key in ("tp", "fp", "fn", "rows"))]
+        )
+    yield Grid(["detector", "P", "R", "F0.5", "95% interval of F0.5", "TP", "FP", "FN", "rows"], rows)
+    if any(len(system.scores["by_annotator"]) > 1 for system in systems):
+        yield Note("With several annotators, P, R and F0.5 are their mean. The counts and the charts pool them.")
+    signatures = (printable(f"{system.name}: {system.scores['signature']}") for system in systems)
+    yield Verbatim("\n".join(signatures), "Signatures")
+
+
+def _curves(systems: Sequence[HeldOut]) -> Iterator[Chart]:
+    figure = charts.new_figure(6, 3.4)
+    axes = figure.subplots()
+    dots = []
+    for place, system in enumerate(systems):
+        tokens, pooled = system.scored_tokens(), system.scores["pooled"]
+        labels = tokens["label"].to_numpy()
+        if labels.any():
+            precision, recall = precision_recall_curve(labels, tokens["probability"].to_numpy())
+            # Evenly spaced in recall: most thresholds lie where the curve has already ended.
+            kept = np.unique(np.searchsorted(recall, np.linspace(0, 1, _CURVE_POINTS)))
+            kept = np.arange(len(recall)) if len(recall) <= _CURVE_POINTS else kept
+            axes.plot(100 * recall[kept], 100 * precision[kept], color=charts.colour(place), linewidth=1.4)
+        point = (100 * pooled["recall"], 100 * pooled["precision"])
+        dots += axes.plot(
+            *point, "o", color=charts.colour(place), markeredgecolor="white", markersize=8, zorder=3, clip_on=False
+        )
+    axes.set(xlabel="recall, %", ylabel="precision, %", xlim=(0, 101), ylim=(0, 101))
+    axes.grid()
+    figure.legend(dots, [charts.label(system.name) for system in systems], loc="outside right upper")
+    yield charts.saved(figure, "Precision against recall as the threshold moves. A dot marks the detector's own")

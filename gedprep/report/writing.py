@@ -1,0 +1,94 @@
+"""`write_report`: one HTML file of whatever some tables hold."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gedprep.errors import GedprepError, input_error
+from gedprep.files import StrPath, atomic_output, check_output
+from gedprep.report.blocks import Chapter, Note, Section, Verbatim, counted
+from gedprep.report.charts import chart_style
+from gedprep.report.description import description
+from gedprep.report.held_out import held_out
+from gedprep.report.marking import printable
+from gedprep.report.rendering import rendered
+from gedprep.report.sections import corpus
+from gedprep.report.sections.candidates import candidates
+from gedprep.report.sections.features import features
+from gedprep.report.sections.recall import recall_by_type
+from gedprep.report.sections.scores import scores
+from gedprep.report.sections.sentences import sentence_sample
+from gedprep.report.sections.speech import speech
+from gedprep.report.sources import Source, Tables, open_sources
+from gedprep.report.statistics import stats
+from gedprep.summary import log, progress
+
+MAX_SENTENCES = 20_000
+
+
+def write_report(
+    tables: Tables,
+    output: StrPath,
+    *,
+    by: str | None = None,
+    sentences: int = 1000,
+    audio_root: StrPath | None = None,
+) -> Path:
+    """Write one self-contained HTML file about a table, a list of tables, or a dict that names them.
+
+    A list under one name, such as the predictions for each fold, counts as one table. The first detector is the
+    baseline of the others. `sentences` is the size of each table's sample; with 0, no sentence is quoted anywhere.
+    """
+    output = Path(output)
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise GedprepError(f"the report is a web page, so its name must end in .html, not {output.name!r}")
+    if not 0 <= sentences <= MAX_SENTENCES:
+        raise GedprepError(f"--sentences must be from 0 to {MAX_SENTENCES:,}; `gedprep show` prints any number")
+    sources = open_sources(tables)
+    check_output(output, [path for source in sources for part in source.parts for path in part.paths])
+    for source in sources:
+        if not len(source.table):
+            raise input_error(source.parts[0].name, None, "the table has no rows")
+    with chart_style():
+        chapters = [chapter for chapter in _chapters(sources, by, sentences, audio_root) if chapter.sections]
+    with atomic_output(output) as draft:
+        draft.write_text(rendered([printable(source.name) for source in sources], chapters), encoding="utf-8")
+    rows = counted(sum(len(source.table) for source in sources), "row")
+    log.info(f"report: read {rows} of {counted(len(sources), 'table')}")
+    log.info(f"  wrote {output} ({output.stat().st_size / 1e6:.1f} MB)")
+    return output
+
+
+def _chapters(sources: list[Source], by: str | None, sentences: int, audio_root: StrPath | None) -> Iterator[Chapter]:
+    group_columns = _group_columns(sources, by)
+    figures = {source.name: stats(source.table) for source in sources}
+    systems = {source.name: system for source in sources if (system := held_out(source))}
+    yield Chapter("Overview", [Section("Corpus statistics", [corpus.sizes("table", figures)])])
+    yield Chapter("Detectors", [*scores(list(systems.values())), *recall_by_type(list(systems.values()))])
+    described: dict[object, str] = {}
+    for name, table, parts in progress("report", sources, unit="tables"):
+        sections = list(sentence_sample(table, sentences))
+        system = systems.get(name)
+        if system and sentences:
+            sections += candidates(system)
+        # Several detectors' predictions for one corpus need only one description of it.
+        same = (system.fingerprint, *table.columns) if system and not system.trained_on else name
+        if (first := described.setdefault(same, name)) != name:
+            sections.append(Section("Corpus", [Note(printable(f"The same rows and labels as {first}."))]))
+        else:
+            sections += corpus.error_types(figures[name])
+            sections += corpus.groups(table, group_columns.get(name))
+            sections += corpus.annotations_per_recording(table)
+            sections += corpus.fold_balance(table)
+            sections += features(table)
+            sections += speech(table, audio_root, quote=sentences > 0)
+        provenance = [Verbatim(description(part), printable(part.name)) for part in parts]
+        yield Chapter(printable(name), [*sections, Section("Columns and provenance", provenance)])
+
+
+def _group_columns(sources: list[Source], by: str | None) -> dict[str, str]:
+    """`by` as each table that has it spells it."""
+    if by is None:
+        return {}
+    having = [source for source in sources if by.strip().casefold() in map(str.casefold, source.table.columns)]
+    # If none has it, the first says so.
+    return {source.name: source.table.column_named(by) for source in having or sources}
