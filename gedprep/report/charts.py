@@ -17,7 +17,7 @@ from gedprep.report.marking import printable
 # Okabe and Ito's colours, which stay apart under colour blindness; then others, for many detectors.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 BLUE, RED, GREEN = COLOURS[:3]
-WIDE, HALF = 9.0, 4.4
+WIDE = 9.0
 _LONGEST_LABEL = 32
 _STYLE: dict[str, Any] = {
     "font.size": 9,
@@ -70,8 +70,12 @@ def colour(place: int) -> Any:
     return COLOURS[place] if place < len(COLOURS) else colormaps["tab20b"]((place * 3) % 20)
 
 
-def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], columns: int = 4) -> None:
-    figure.legend(handles, [label(name) for name in names], loc="outside upper center", ncols=columns)
+def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
+    figure.legend(handles, [label(name) for name in names], loc="outside upper center", ncols=3)
+
+
+def name_columns(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_xticks(range(len(names)), map(label, names), rotation=45, ha="right", rotation_mode="anchor")
 
 
 def bars(axes: Axes, names: Sequence[str], values: Sequence[float], axis: str, decimals: int = 1) -> None:
@@ -84,17 +88,14 @@ def bars(axes: Axes, names: Sequence[str], values: Sequence[float], axis: str, d
     axes.tick_params(length=0)
 
 
-def grouped_columns(
-    axes: Axes, names: Sequence[str], series: Mapping[int, Sequence[float]], axis: str, slanted: bool
-) -> list[Any]:
+def grouped_columns(axes: Axes, names: Sequence[str], series: Mapping[int, Sequence[float]], axis: str) -> list[Any]:
     """For each name, a column from each series. A series' key picks its colour; NaN draws nothing."""
     width, places = 0.8 / len(series), np.arange(len(names))
     drawn = [
         axes.bar(places - 0.4 + (place + 0.5) * width, values, width, color=colour(key))
         for place, (key, values) in enumerate(series.items())
     ]
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axes.set_xticks(places, map(label, names), **slant)
+    name_columns(axes, names)
     axes.set(ylabel=axis, xlim=(-0.6, len(names) - 0.4))
     axes.axhline(0, color="#888888", linewidth=0.8)
     axes.grid(axis="y")

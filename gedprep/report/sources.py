@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from gedprep.table.provenance import encode_metadata
 
 MAX_SOURCES = 20
 
-Tables = TableSource | Sequence[TableSource] | Mapping[str, TableSource | Sequence[TableSource]]
+Tables: TypeAlias = TableSource | Sequence[TableSource] | Mapping[str, TableSource | Sequence[TableSource]]
 
 
 class Source(NamedTuple):

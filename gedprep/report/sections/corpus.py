@@ -15,6 +15,7 @@ from gedprep.report.marking import printable
 from gedprep.report.statistics import stats
 from gedprep.table import Table
 from gedprep.table.schema import is_reserved
+from gedprep.table.selection import PARTS
 
 Figures = Mapping[str, Any]
 
@@ -54,7 +55,7 @@ def error_types(figures: Figures) -> Iterator[Section]:
     operations = {OPERATION_NAMES[name]: own for name, own in figures["operations"].items()}
     for axes, parts in zip(panels, [operations, {name: figures["types"][name] for name in types}], strict=False):
         shares = [100 * own["share"] for own in parts.values()]
-        (drawn,) = charts.grouped_columns(axes, list(parts), {0: shares}, "% of edits", slanted=True)
+        (drawn,) = charts.grouped_columns(axes, list(parts), {0: shares}, "% of edits")
         axes.bar_label(drawn, fmt="{:.1f}", fontsize=7, padding=2)
         axes.margins(y=0.1)
     rows = [
@@ -102,19 +103,21 @@ def annotations_per_recording(table: Table) -> Iterator[Section]:
 def fold_balance(table: Table) -> Iterator[Section]:
     for column in (name for name in ("fold", "split") if name in table.columns):
         folds = stats(table, by=column)["groups"]
+        folds = {name: folds[name] for name in PARTS if name in folds} | folds
         if len(folds) < 2:
             continue
-        blocks: list[Block] = [sizes(column, folds)]
-        if len(folds) <= _FOLDS_DRAWN:
-            figure = charts.new_figure(charts.WIDE, 0.5 + 0.24 * len(folds))
-            keys = ("texts", "tokens", "incorrect_per_100_tokens")
-            for axes, key, decimals in zip(figure.subplots(1, 3), keys, (0, 0, 1), strict=True):
-                charts.bars(axes, list(folds), [own[key] or 0 for own in folds.values()], _SIZES[key], decimals)
-            blocks = [
-                charts.saved(figure, f"Size and error rate by {column}"),
-                sizes(column, folds)._replace(folded="Figures"),
-            ]
-        yield Section(f"{column.capitalize()} balance", blocks)
+        grid = sizes(column, folds)
+        drawn = [_balance(column, folds), grid._replace(folded="Figures")] if len(folds) <= _FOLDS_DRAWN else None
+        yield Section(f"{column.capitalize()} balance", drawn or [grid])
+
+
+def _balance(column: str, folds: Mapping[str, Figures]) -> Block:
+    decimals = {"texts": 0, "tokens": 0, "incorrect_per_100_tokens": 1}
+    keys = [key for key in decimals if all(own[key] is not None for own in folds.values())]
+    figure = charts.new_figure(charts.WIDE, 0.5 + 0.22 * len(folds))
+    for axes, key in zip(figure.subplots(1, len(keys)), keys, strict=True):
+        charts.bars(axes, list(folds), [own[key] for own in folds.values()], _SIZES[key], decimals[key])
+    return charts.saved(figure, f"Balance by {column}")
 
 
 def _columns_with_few_values(table: Table) -> list[str]:
@@ -156,7 +159,7 @@ def _types_by_group(overall: Figures, groups: Mapping[str, Figures]) -> Chart:
     for (row, column), share in np.ndenumerate(shares):
         ink = "white" if share > 0.6 * shares.max() else "black"
         axes.text(column, row, f"{share:.1f}", ha="center", va="center", fontsize=7, color=ink, in_layout=False)
-    axes.set_xticks(range(len(types)), map(charts.label, types), rotation=45, ha="right", rotation_mode="anchor")
+    charts.name_columns(axes, types)
     axes.set_yticks(range(len(edited)), map(charts.label, edited))
     axes.invert_yaxis()
     axes.tick_params(length=0)

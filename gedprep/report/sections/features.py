@@ -88,7 +88,7 @@ def _numeric_blocks(contrasts: list[Contrast]) -> list[Block]:
         [
             printable(own.name),
             number(own.auc, 3),
-            *(number(float(of(side)), 2) for of in (np.mean, np.median) for side in (own.correct, own.incorrect)),
+            *(_rounded(of(side)) for of in (np.mean, np.median) for side in (own.correct, own.incorrect)),
             number(len(own.correct) + len(own.incorrect)),
         ]
         for own in contrasts
@@ -98,6 +98,10 @@ def _numeric_blocks(contrasts: list[Contrast]) -> list[Block]:
         "Tokens without a value are left out."
     )
     return [note, Grid(header, rows), _histograms(contrasts[:_HISTOGRAMS])]
+
+
+def _rounded(value: float) -> str:
+    return number(float(value), 3 if abs(value) < 10 else 1 if abs(value) < 1000 else 0)
 
 
 def _histograms(contrasts: list[Contrast]) -> Chart:

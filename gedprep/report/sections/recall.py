@@ -74,7 +74,7 @@ def _by_type(systems: Mapping[int, HeldOut], baseline: HeldOut | None, caption: 
     widths = [len(names) + 0.5 for names, _ in panels]
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=widths)[0]
     for axes, (names, series) in zip(row, panels, strict=True):
-        drawn = charts.grouped_columns(axes, names, series, "", slanted=True)
+        drawn = charts.grouped_columns(axes, names, series, "")
     row[0].set_ylabel("change in recall, points" if baseline else "recall, %")
     if not baseline:
         row[0].set_ylim(0, 100)

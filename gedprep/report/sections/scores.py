@@ -77,4 +77,4 @@ def _curves(systems: Sequence[HeldOut]) -> Iterator[Chart]:
     axes.set(xlabel="recall, %", ylabel="precision, %", xlim=(0, 101), ylim=(0, 101))
     axes.grid()
     figure.legend(dots, [charts.label(system.name) for system in systems], loc="outside right upper")
-    yield charts.saved(figure, "Precision against recall as the threshold moves. A dot marks the detector's own")
+    yield charts.saved(figure, "Precision against recall at every threshold. A dot marks the one in use")

@@ -23,6 +23,7 @@ from gedprep.table import Table
 _EXAMPLES, _EXAMPLES_FROM = 3, 200
 _SUSPECTS_DRAWN, _SUSPECTS_QUOTED = 2, 100
 _SECONDS_DRAWN, _MARGIN_S = 6.0, 0.2
+_LINES, _LETTERS_ACROSS = 3, 110
 
 
 class Word(NamedTuple):
@@ -136,13 +137,18 @@ class _Drawing:
         bottom.plot(*curves.energy, color=charts.GREEN)
         top.set(ylabel="F0, Hz")
         bottom.set(ylabel="energy, dB", xlabel="seconds", xlim=(start, end))
-        for place, word in enumerate(words):
+        free_from = [-math.inf] * _LINES
+        for word in words:
             shade = "#fbdcc8" if word.incorrect else "#f1f3f5"
             for axes in (top, bottom):
                 axes.axvspan(word.start, word.end, facecolor=shade, edgecolor="white", linewidth=1.5, zorder=0)
-            # Two lines in turn, so that short words do not collide.
-            where = ((word.start + min(word.end, end)) / 2, 1.05 + 0.17 * (place % 2))
+            # A word that would run into the one before goes up a line.
+            text, middle = charts.label(word.text), (word.start + min(word.end, end)) / 2
+            half = (len(text) + 0.5) * (end - start) / _LETTERS_ACROSS / 2
+            line = next((line for line, free in enumerate(free_from) if free <= middle - half), 0)
+            free_from[line] = middle + half
+            where = (middle, 1.05 + 0.16 * line)
             ink = charts.RED if word.incorrect else "black"
-            top.text(*where, charts.label(word.text), ha="center", color=ink, transform=top.get_xaxis_transform())
+            top.text(*where, text, ha="center", color=ink, transform=top.get_xaxis_transform())
         part = f" ({len(words)} of its {len(every)} words)" if len(words) < len(every) else ""
         return charts.saved(figure, f"{row['id']}{part}: words over F0 and energy, with incorrect words in orange")

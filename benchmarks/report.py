@@ -1,0 +1,77 @@
+"""Time and file size of `gedprep report` on W&I train.
+
+    python benchmarks/report.py CORPORA [--keep DIR]
+
+CORPORA holds wi/. Preparing the tables takes a few minutes; --keep keeps them, and the reports, for another run.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import gedprep
+
+THRESHOLD = 0.25
+
+
+def prepare(corpora, folder):
+    table = gedprep.label(sorted(corpora.glob("wi/*.train.gold.bea19.m2*")), folder / "labelled.parquet")
+    table = gedprep.enrich_syntax(table, folder / "syntax.parquet", engine="spacy")
+    table = gedprep.enrich_ngrams(table, folder / "ngrams.parquet", self_counts=True)
+    table = gedprep.enrich_complexity(table, folder / "complexity.parquet")
+    table = gedprep.split(table, folder / "enriched.parquet", folds=10)
+    tokens = table.token_frame()
+    tokens["previous"] = tokens["token"].shift(fill_value="")
+    write_predictions(table, tokens, ["token"], folder / "words.parquet")
+    write_predictions(table, tokens, ["previous", "token"], folder / "bigrams.parquet")
+
+
+def write_predictions(table, tokens, key, path):
+    """A detector that needs no training run: how often the same word or pair is incorrect in the other folds."""
+    labels = tokens["label"].astype(float)
+    everywhere, own_fold = (labels.groupby([tokens[name] for name in names]) for names in (key, [*key, "fold"]))
+    incorrect, seen = (everywhere.transform(how) - own_fold.transform(how) for how in ("sum", "count"))
+    probabilities = ((incorrect + labels.mean()) / (seen + 1)).to_numpy(np.float32)
+    rows = table.to_arrow()
+    offsets = rows["tokens"].combine_chunks().offsets
+    for name, values in (("probabilities", probabilities), ("predictions", np.int8(probabilities >= THRESHOLD))):
+        rows = rows.append_column(name, pa.ListArray.from_arrays(offsets, values))
+    pq.write_table(rows.append_column("in_training", pa.repeat(False, len(rows))), path)
+
+
+def measure(folder, names):
+    output = folder / f"{names[-1]}.html"
+    command = [sys.executable, "-m", "gedprep", "report", *(folder / f"{name}.parquet" for name in names), "-o", output]
+    started = time.monotonic()
+    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    if status:
+        sys.exit("gedprep report failed")
+    print(
+        f"{' + '.join(names)}: {time.monotonic() - started:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), "
+        f"{output.stat().st_size / 1e6:.1f} MB file"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--keep", type=Path, metavar="DIR")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.keep or Path(scratch)
+        if not (folder / "bigrams.parquet").exists():
+            prepare(arguments.corpora, folder)
+        for names in (["labelled"], ["enriched"], ["words", "bigrams"]):
+            measure(folder, names)
+
+
+if __name__ == "__main__":
+    main()
