@@ -2,13 +2,14 @@
 
 import codecs
 import hashlib
+import io
 import os
 import shutil
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -20,6 +21,7 @@ from gedprep.errors import GedprepError, input_error
 StrPath = str | os.PathLike[str]
 
 MAX_LINE_CHARACTERS = 10_000_000
+_CHUNK_CHARACTERS = 1 << 16
 
 
 def as_paths(paths: StrPath | Iterable[StrPath] | None) -> list[Path]:
@@ -40,6 +42,11 @@ def read_lines(path: Path, encoding: str | None = None, opened: IO[bytes] | None
 
     With `opened`, such as a member of a zip file, `path` only names it in errors.
     """
+    return chain.from_iterable(map(io.StringIO, read_chunks(path, encoding, opened)))
+
+
+def read_chunks(path: Path, encoding: str | None = None, opened: IO[bytes] | None = None) -> Iterator[str]:
+    """The same text in pieces of many whole lines."""
     if opened is None:
         check_file(path)
     try:
@@ -49,12 +56,15 @@ def read_lines(path: Path, encoding: str | None = None, opened: IO[bytes] | None
     wrong_encoding = f"not {codec.upper()} text; name its encoding with --encoding, such as cp1252 or utf-16"
     try:
         with xopen(opened or path, "rt", encoding="utf-8-sig" if codec == "utf-8" else codec, threads=0) as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS), ""), 1):
-                if len(line) == MAX_LINE_CHARACTERS:
-                    raise input_error(path, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-                if "\0" in line:
-                    raise input_error(path, number, wrong_encoding)
-                yield line
+            lines = 0
+            while chunk := stream.read(_CHUNK_CHARACTERS):
+                chunk += (rest := stream.readline(MAX_LINE_CHARACTERS))
+                if "\0" in chunk:
+                    raise input_error(path, lines + 1 + chunk.count("\n", 0, chunk.index("\0")), wrong_encoding)
+                lines += chunk.count("\n")
+                if len(rest) == MAX_LINE_CHARACTERS:
+                    raise input_error(path, lines + 1, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+                yield chunk
     except UnicodeError:
         raise input_error(path, None, wrong_encoding) from None
     except (OSError, EOFError, zlib.error) as error:

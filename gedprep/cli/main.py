@@ -11,7 +11,7 @@ import click
 
 from gedprep._version import VERSION
 from gedprep.errors import GedprepError
-from gedprep.text.spacy_import import OWN_PROCESS
+from gedprep.own_process import claim_process
 
 
 class _Commands(click.Group):
@@ -79,7 +79,7 @@ click.version_option(VERSION, prog_name="gedprep")(cli)
 
 
 def main() -> None:
-    os.environ[OWN_PROCESS] = "1"
+    claim_process()
     log = logging.getLogger("gedprep")
     log.addHandler(logging.StreamHandler(sys.stderr))
     log.setLevel(logging.INFO)

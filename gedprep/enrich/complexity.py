@@ -16,7 +16,7 @@ from gedprep.files import StrPath
 from gedprep.summary import Summary
 from gedprep.table import Step, Table, TableSource, open_table
 from gedprep.table.schema import fields
-from gedprep.text.spacy_import import import_spacy
+from gedprep.own_process import import_spacy
 from gedprep.text.tokenizer import blank_pipeline
 from gedprep.text.transcript import MARKUP, default_fillers
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ufal import udpipe
 
 from gedprep.errors import input_error
-from gedprep.text.spacy_import import import_spacy
+from gedprep.own_process import import_spacy
 
 
 class Analysis(NamedTuple):

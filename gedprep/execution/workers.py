@@ -1,21 +1,23 @@
 """One ordered map over tasks: in this process, on local processes or on a Dask cluster."""
 
+import signal
 import threading
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol
 
 from gedprep.errors import GedprepError, require_extra
-from gedprep.text.spacy_import import OWN_PROCESS
+from gedprep.own_process import claim_process
 
 SCHEDULER_TIMEOUT_S = 20
 # Workers that a killed parent leaves behind exit after this long.
 IDLE_TIMEOUT_S = 60
-_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", OWN_PROCESS), "1")
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Worker(Protocol):
@@ -49,7 +51,8 @@ def parallel_map(
     with _cluster(scheduler) if scheduler else _processes(jobs or 1) as (submit, width):
         pending: deque[Any] = deque()
         for task in tasks:
-            pending.append(submit(_run_task, run, worker, task))
+            # As one object, or Dask would search every list in the task for keys of its own.
+            pending.append(submit(partial(_run_task, run, worker, task)))
             if len(pending) >= 3 * width():
                 yield pending.popleft().result()
         while pending:
@@ -64,7 +67,7 @@ def _processes(jobs: int) -> Iterator[_Pool]:
     # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the user's script.
     import loky
 
-    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=_ignore_interrupts, env=_ENVIRONMENT)
+    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=_start_worker, env=_ONE_THREAD)
     try:
         yield pool.submit, lambda: jobs
     except BrokenExecutor:
@@ -86,15 +89,14 @@ def _cluster(address: str) -> Iterator[_Pool]:
         raise GedprepError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
-            yield (lambda *call: client.submit(*call, pure=False)), lambda: max(len(client.nthreads()), 2)
+            yield (lambda call: client.submit(call, pure=False)), lambda: max(len(client.nthreads()), 2)
         except KilledWorker:
             raise GedprepError("one batch killed every Dask worker that tried it; give them more memory") from None
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches the whole process group, and only the parent should answer it."""
-    import signal
-
+def _start_worker() -> None:
+    claim_process()
+    # Ctrl-C reaches the whole process group, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

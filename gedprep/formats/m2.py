@@ -8,18 +8,19 @@ import pyarrow as pa
 
 from gedprep.edits import M2_NONE, Edit
 from gedprep.errors import GedprepError, input_error
-from gedprep.files import read_lines
+from gedprep.files import read_chunks
 from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, Reader, ReadOptions, TokenEdits, annotator_order
 from gedprep.summary import Summary
 
 NOOP = "noop"
+_SENTENCE = re.compile(r"\n[ \t\ufeff]*S(?=\s|$)")
 # The correction is the one field that may hold pipes.
 _EDIT = re.compile(
-    r"A\s+(-?\d{1,9})\s+(-?\d{1,9})\s*\|\|\|([^|]+)\|\|\|(.*)\|\|\|([^|]*)\|\|\|([^|]*)\|\|\|\s*(\w[^|]*)"
+    r"A\s+(-?\d{1,9})\s+(-?\d{1,9})\s*\|\|\|([^|]++)\|\|\|(.*?)\|\|\|([^|]*+)\|\|\|([^|]*+)\|\|\|\s*(\w[^|]*+)"
 )
 _EDIT_SHAPE = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
-# The line, the sentence, and the numbered lines below it.
-_Block = tuple[int, str, list[tuple[int, str]]]
+# The sentence's line number, the sentence, and the lines below it.
+_Block = tuple[int, str, str]
 
 
 class M2Reader(Reader):
@@ -46,15 +47,18 @@ class M2Reader(Reader):
         annotators, absence_accepts = self._survey(summary)
         fields: dict[str, str] = {}
         ordinal = 0
-        for line, sentence, edit_lines in self._blocks():
-            if (document := self._document_of(sentence)) is not None:
+        anyone_absent = False
+        for block in self._blocks():
+            line, sentence, below = block
+            if self._heading and (document := _document_of(sentence, self._heading)):
                 fields = {"document": document}
                 summary.count("headings, each starting a document")
-                summary.count("edits to headings left out", times=sum(NOOP not in text for _, text in edit_lines))
+                summary.count("edits to headings left out", times=below.count("|||") // 5 - below.count(f"|{NOOP}|"))
                 continue
             ordinal += 1
-            found = self._edits(sentence, edit_lines, annotators, summary)
+            found = self._edits(block, annotators, summary)
             if len(found) < len(annotators):
+                anyone_absent = True
                 if absence_accepts:
                     found = {annotator: found.get(annotator, []) for annotator in annotators}
                 elif not found:
@@ -62,43 +66,47 @@ class M2Reader(Reader):
             names = sorted(found, key=annotator_order) if len(found) > 1 else found
             annotations = [TokenEdits(name, edits) for name in names if (edits := found[name]) is not None]
             yield Passage(str(ordinal), line, sentence, annotations, fields)
+        if anyone_absent:
+            meaning = "accepted the sentence" if absence_accepts else "did not see the sentence, and gets no row"
+            summary.notes.append(f"{self.path.name}: an annotator with no line in a block {meaning} (see --absent)")
         if self._heading and not fields:
             summary.warn(f"no sentence of {self.path} matches --heading {self._heading.pattern!r}")
 
     def _survey(self, summary: Summary) -> tuple[list[str], bool]:
         """The file's annotators, and whether one who has no line in a block accepted the sentence."""
-        teams = set()
+        names = set()
         has_bare_block = False
-        for _, sentence, edit_lines in self._blocks():
-            if self._document_of(sentence) is None:
-                has_bare_block |= not edit_lines
-                teams.add(frozenset([text.rpartition("|")[2] for _, text in edit_lines if text.count("|||") >= 5]))
-        annotators = sorted({name.strip() for team in teams for name in team} - {""}, key=annotator_order)
+        for _, sentence, below in self._blocks():
+            if self._heading and _document_of(sentence, self._heading):
+                continue
+            has_bare_block = has_bare_block or not below
+            for text in below.split("\n"):
+                if (name := text[text.rfind("|") + 1 :]) not in names and _EDIT.fullmatch(text.strip()):
+                    names.add(name)
         accepts = has_bare_block if self.options.absent is None else self.options.absent == "correct"
-        if any(len(team) < max(len(annotators), 1) for team in teams):
-            meaning = "accepted the sentence" if accepts else "did not see the sentence, and gets no row"
-            summary.notes.append(f"{self.path.name}: an annotator with no line in a block {meaning} (see --absent)")
-        if teams and not annotators and accepts:
+        if has_bare_block and accepts and not names:
             summary.warn(f"{self.path} has no A line at all, so every sentence is labelled correct")
-        return annotators or [DEFAULT_ANNOTATOR], accepts
+        return sorted(set(map(str.strip, names)), key=annotator_order) or [DEFAULT_ANNOTATOR], accepts
 
-    def _edits(
-        self, sentence: str, edit_lines: list[tuple[int, str]], annotators: list[str], summary: Summary
-    ) -> dict[str, list[Edit] | None]:
+    def _edits(self, block: _Block, annotators: list[str], summary: Summary) -> dict[str, list[Edit] | None]:
         """Each annotator's edits; None if one of them is invalid."""
+        first_line, sentence, below = block
         found: dict[str, list[Edit] | None] = {}
         length = len(sentence.split())
-        for line, text in edit_lines:
+        for line, text in enumerate(map(str.strip, below.split("\n")), first_line + 1):
             if match := _EDIT.fullmatch(text):
                 first, last, kind, correction, required, comment, annotator = match.groups()
                 edits = found.setdefault(annotator, [])
-                start, end, kind, correction = int(first), int(last), kind.strip(), correction.strip()
-                if kind.lower() == NOOP or edits is None:
+                kind = kind.strip()
+                if edits is None or kind.lower() == NOOP:
                     continue
-                if 0 <= start <= end <= length and "|||" not in correction.strip("|"):
+                start, end, correction = int(first), int(last), correction.strip()
+                if 0 <= start <= end <= length and "|||" not in correction:
                     correction = "" if correction == M2_NONE else correction
                     edits.append(Edit(start, end, correction, kind, kind, required, comment))
                     continue
+            elif not text:
+                continue
             if match and not 0 <= start <= end <= length:
                 reason, detail = "invalid span", f"{start} {end} in a sentence of {length} tokens"
             else:
@@ -107,30 +115,34 @@ class M2Reader(Reader):
             owner = text.rpartition("|||")[2].strip()
             spoiled = [owner] if owner in annotators else annotators
             rows = sum(found.get(name, []) is not None for name in spoiled)
-            record = "\n".join([f"S {sentence}", *(text for _, text in edit_lines)])
-            self.reject(summary, line, reason, detail, record, rows)
+            self.reject(summary, line, reason, detail, f"S {sentence}\n{below}", rows)
             found.update(dict.fromkeys(spoiled))
         return found
 
-    def _document_of(self, sentence: str) -> str | None:
-        if self._heading is None:
-            return None
-        match = self._heading.fullmatch(sentence) or self._heading.fullmatch(f"S {sentence}")
-        return match and (match[1] if match.lastindex and match[1] else sentence)
-
     def _blocks(self) -> Iterator[_Block]:
-        block: _Block | None = None
-        for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
-            text = text.strip().lstrip("\ufeff")
-            if not text:
-                continue
-            if text[0] == "S" and not text[1:2].strip():
-                if block:
-                    yield block
-                block = (line, text[2:].lstrip(), [])
-            elif block:
-                block[2].append((line, text))
-            else:
-                raise input_error(self.path, line, "an M2 file starts with a sentence, on a line that begins with `S `")
-        if block:
-            yield block
+        texts = self._block_texts()
+        if (above := next(texts)).strip():
+            line = above.count("\n", 0, len(above) - len(above.lstrip()))
+            raise input_error(self.path, line, "an M2 file starts with a sentence, on a line that begins with `S `")
+        line = above.count("\n") + 1
+        for text in texts:
+            sentence, _, below = text.partition("\n")
+            yield line, sentence.strip(), below.rstrip()
+            line += text.count("\n") + 1
+
+    def _block_texts(self) -> Iterator[str]:
+        """What stands above the first `S`, then what follows each."""
+        unfinished: list[str] = []
+        for chunk in read_chunks(self.path, self.options.encoding):
+            more, *texts = _SENTENCE.split("\n" + chunk.removesuffix("\n"))
+            unfinished.append(more)
+            if texts:
+                yield "".join(unfinished)
+                yield from texts[:-1]
+                unfinished = texts[-1:]
+        yield "".join(unfinished)
+
+
+def _document_of(sentence: str, heading: re.Pattern[str]) -> str | None:
+    match = heading.fullmatch(sentence) or heading.fullmatch(f"S {sentence}")
+    return match and (match[1] if match.lastindex and match[1] else sentence)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def to_arrow(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:
         if field.name == "offsets":
             columns[field.name] = _offsets(rows, columns["tokens"])
         elif field.name in COLUMNS or field.name == "disfluency":
-            columns[field.name] = pa.array([getattr(row, field.name) for row in rows], field.type)
+            columns[field.name] = pa.array(list(map(attrgetter(field.name), rows)), field.type)
         else:
             columns[field.name] = pa.array([_as(field.type, row.fields.get(field.name)) for row in rows], field.type)
     return pa.Table.from_pydict(columns, schema)

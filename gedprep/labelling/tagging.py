@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.errors import input_error
-from gedprep.text.spacy_import import import_spacy
+from gedprep.own_process import import_spacy
 
 _PIPELINE = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]
 # spaCy never forgets a word, so past this many new strings the model is loaded afresh.
 _MOST_STRINGS = 300_000
+# Sentences whose features fit in the processor's cache.
+_PARSED_AT_ONCE = 128
 
 
 def load_pipeline(model: Path) -> Any:
@@ -36,9 +38,10 @@ class Tagger:
         if worded := [doc for doc in docs if len(doc)]:
             for doc, vectors in zip(worded, self._encoder([words for words in sentences if words]), strict=True):
                 doc.tensor = vectors
-            for name in ("tagger", "parser"):
-                component = self._nlp.get_pipe(name)
-                component.set_annotations(worded, component.predict(worded))
+            for component in map(self._nlp.get_pipe, ("tagger", "parser")):
+                for start in range(0, len(worded), _PARSED_AT_ONCE):
+                    some = worded[start : start + _PARSED_AT_ONCE]
+                    component.set_annotations(some, component.predict(some))
             self._rules(worded)
         return docs
 

@@ -44,7 +44,7 @@ class WindowEncoder:
             keys = np.ravel_multi_index(tuple(windows.T), (len(vectors),) * 3)
             _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
             chunks = np.split(windows[firsts], range(_CHUNK, len(firsts), _CHUNK))
-            vectors = np.concatenate([layer(vectors[chunk]) for chunk in chunks])
+            vectors = np.concatenate([layer(vectors.take(chunk, axis=0)) for chunk in chunks])
         return [vectors[rows[start : start + len(words)]] for start, words in zip(starts, sentences, strict=True)]
 
 

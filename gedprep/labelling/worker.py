@@ -14,6 +14,7 @@ from gedprep.labelling.engines import LONGEST_MERGED_STRETCH, Found, Request
 from gedprep.labelling.policies import token_labels
 from gedprep.labelling.rows import Row, to_arrow
 from gedprep.labelling.settings import MOST_TOKENS, Origin, Settings
+from gedprep.own_process import spare_pandas
 from gedprep.summary import Summary
 from gedprep.text.tokenizer import fold
 
@@ -28,6 +29,7 @@ class LabelWorker:
 
     def load(self) -> None:
         """The engine is loaded by the first batch that has a question for it."""
+        spare_pandas()
 
     def __call__(self, batch: Batch) -> tuple[pa.Table, Summary]:
         summary = Summary()

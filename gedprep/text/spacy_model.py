@@ -1,6 +1,5 @@
 """Finding spaCy's English model, and fetching it the first time."""
 
-import asyncio
 import importlib.util
 import json
 import os
@@ -56,6 +55,8 @@ def _model_in(folder: Path) -> Path | None:
 
 
 def _download(destination: Path) -> None:
+    import asyncio
+
     log.info(f"fetching spaCy's {NAME} {VERSION} (13 MB, MIT licence) from {CHANNEL} into {destination}")
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch, ThreadPoolExecutor(1) as thread:
         try:

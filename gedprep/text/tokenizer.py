@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from gedprep.errors import GedprepError
-from gedprep.text.spacy_import import import_spacy
+from gedprep.own_process import import_spacy
 
 Span = tuple[int, int]
 
