@@ -16,6 +16,7 @@ SILENCE = "<sil>"
 ANY_SOUND = "*"
 _PHONES = "AA AE AH AO AY EH ER EY IH IY OW UW L R W Y M N NG S SH Z F TH V HH CH B D G K P T"
 # Narrower beams lose the path in long pauses and long recordings, and these cost little more.
+# Skipping frames (`ds`) would be quicker, but makes a result depend on the recording before it.
 _SETTINGS = {"lm": None, "bestpath": False, "beam": 1e-200, "wbeam": 1e-200, "pbeam": 1e-200, "loglevel": "FATAL"}
 _LONGEST_INITIALISM = 5
 _PEAK = 16_000
