@@ -13,10 +13,10 @@ from gedprep.enrich.word_rule import WEIGHTS, complex_probability
 from gedprep.errors import GedprepError, input_error
 from gedprep.execution import Enricher, enrich
 from gedprep.files import StrPath
+from gedprep.own_process import import_spacy
 from gedprep.summary import Summary
 from gedprep.table import Step, Table, TableSource, open_table
 from gedprep.table.schema import fields
-from gedprep.own_process import import_spacy
 from gedprep.text.tokenizer import blank_pipeline
 from gedprep.text.transcript import MARKUP, default_fillers
 

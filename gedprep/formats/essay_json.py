@@ -55,7 +55,7 @@ class EssayJsonReader(Reader):
             if isinstance(annotations[0], Unannotated):
                 summary.count("essays with no `edits`, whose labels are null", f"line {line}")
             name = f"{self.path.name}:{ordinal}"
-            fields = {"document": as_text(essay.get(self._document_key)) or name, "essay": name}
+            fields: dict[str, Any] = {"document": as_text(essay.get(self._document_key)) or name, "essay": name}
             for key, kind in self._types.items():
                 fields[self._kept[key]] = as_text(essay.get(key)) if kind == pa.string() else essay.get(key)
             yield Passage(str(ordinal), line, essay["text"], annotations, fields)

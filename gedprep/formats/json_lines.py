@@ -34,7 +34,7 @@ def field_types(objects: Iterable[dict[str, Any]]) -> dict[str, pa.DataType]:
             seen.setdefault(key, set()).update([] if value is None else [str if huge else type(value)])
     simple = {(bool,): pa.bool_(), (int,): pa.int64(), (float,): pa.float64(), (float, int): pa.float64()}
     return {
-        key: simple.get(tuple(sorted(kinds, key=lambda kind: kind.__name__)), pa.string())  # type: ignore[arg-type]
+        key: simple.get(tuple(sorted(kinds, key=lambda kind: kind.__name__)), pa.string())
         for key, kinds in seen.items()
     }
 

@@ -124,7 +124,7 @@ def reject(
 
 def kept_names(names: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:
     """The table's name for each of a file's other columns: its own, behind `input_` if it collides with ours."""
-    kept = {}
+    kept: dict[str, str] = {}
     for name in names:
         new = name
         while is_reserved(new) or new in taken or (new != name and (new in names or new in kept.values())):

@@ -16,9 +16,7 @@ from gedprep.summary import Summary
 MASKED = "NA"
 _BINARY = {"c": 0, "0": 0, "-": 0, "correct": 0, "i": 1, "1": 1, "incorrect": 1, MASKED.lower(): None}
 _TYPE = re.compile(rf"[MRU](:\S+)?|{'|'.join([*CATEGORIES, *UNCORRECTED_TYPES])}")
-_DELIMITERS = ("\t", ",", ";", " ")
 _TOKEN_HEADINGS = {"token", "tokens", "word", "form"}
-_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _SAMPLE_LINES = 5000
 
 
@@ -32,14 +30,15 @@ class TokenTsvReader(Reader):
         sample = list(islice(lines, _SAMPLE_LINES))
         labelled, self._delimiter, self._column = _layout(sample)
         self._unlabelled = not labelled and all(len(line.split()) == 1 for line in sample)
-        self._quoted = self._delimiter in ",;" or self._saved_with_quotes()
+        self._quoted = self._saved_with_quotes()
 
     @staticmethod
     def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
         labelled, delimiter, _ = _layout(opening)
-        rows = [_cells(line, delimiter, delimiter in ",;") for line in opening]
+        rows = [_cells(line, delimiter, False) for line in opening]
         if options.columns or any(
-            len(row) > 1 and "source" in map(plain_name, row) and not _has_label(row) for row in rows
+            len(row) > 1 and "source" in (plain_name(cell.strip('"')) for cell in row) and not _has_label(row)
+            for row in rows
         ):
             return False
         one_word = sum(len(row[0].split()) == 1 for row in rows if row)
@@ -76,9 +75,11 @@ class TokenTsvReader(Reader):
     def _sentences(self, summary: Summary) -> Iterator[list[tuple[int, list[str]]]]:
         rows: list[tuple[int, list[str]]] = []
         header = self._header_line()
-        summary.count("lines skipped as a header", self.path.name, header)
-        for line, text in islice(enumerate(read_lines(self.path, self.options.encoding), 1), header, None):
-            if cells := _cells(text, self._delimiter, self._quoted):
+        for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
+            cells = _cells(text, self._delimiter, self._quoted)
+            if cells and line <= header:
+                summary.count("title or header lines skipped", f"{self.path.name}, line {line}")
+            elif cells:
                 rows.append((line, cells))
             elif rows:
                 yield rows
@@ -87,32 +88,34 @@ class TokenTsvReader(Reader):
             yield rows
 
     def _header_line(self) -> int:
-        """The line of column names, or 0."""
+        """The last line of a title or of column names, or 0. A title stands apart and has no label."""
+        last = 0
         for line, text in enumerate(islice(read_lines(self.path, self.options.encoding), 20), 1):
             cells = _cells(text, self._delimiter, self._quoted)
             if _has_label(cells):
-                break
-            if len(cells) > 1 and plain_name(cells[0]) in _TOKEN_HEADINGS:
-                return line
+                return last
+            if not cells or (len(cells) > 1 and plain_name(cells[0]) in _TOKEN_HEADINGS):
+                last = line
         return 0
 
     def _saved_with_quotes(self) -> bool:
         """A spreadsheet quotes every cell that holds a quote or a comma. To a script, a quote is just a token."""
+        cell = rf'(?:"(?:[^"]|"")*+"|[^"{self._delimiter}]*+)'
+        well_quoted = re.compile(rf"{cell}(?:{self._delimiter}{cell})*")
         evidence = False
         for line in read_lines(self.path, self.options.encoding):
             if '"' in line:
-                cells = [cell for cell in _cells(line, self._delimiter, False) if '"' in cell]
-                if not all(map(_QUOTED.fullmatch, cells)):
+                if not well_quoted.fullmatch(line.strip(" \n")):
                     return False
-                evidence |= len(cells) > 1 or bool(set(cells[0][1:-1]) & set('",;'))
+                evidence |= line.count('"') > 2 or re.match(r'"[^"]*[,;]', line) is not None
         return evidence
 
 
 def _layout(lines: list[str]) -> tuple[int, str, int]:
     """The delimiter and the column, the last or the second, under which most lines have a label; and how many do."""
     layouts = []
-    for delimiter in _DELIMITERS:
-        rows = [row for line in lines if len(row := _cells(line, delimiter, delimiter in ",;")) > 1]
+    for delimiter in "\t" if any("\t" in line for line in lines) else ",; ":
+        rows = [row for line in lines if len(row := _cells(line, delimiter, False)) > 1]
         # In running text, the second word is often `I`.
         for column in (-1,) if delimiter == " " else (-1, 1):
             layouts.append((sum(_is_label(row[column].strip('"')) for row in rows), delimiter, column))
@@ -125,7 +128,9 @@ def _cells(line: str, delimiter: str, quoted: bool) -> list[str]:
     if quoted and '"' in line:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     else:
+        # The token may itself be the comma.
         cells = line.split() if delimiter == " " else line.split(delimiter)
+        cells = [delimiter, *cells[2:]] if delimiter in ",;" and cells[:2] == ["", ""] and any(cells) else cells
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()

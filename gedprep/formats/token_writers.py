@@ -35,7 +35,7 @@ def write_conllu(job: ExportJob, path: Path) -> None:
         for row in _worded_rows(job, [*job.class_columns, *job.present(*_SYNTAX, "offsets", "error_types")]):
             tokens = row["tokens"]
             nothing = [None] * len(tokens)
-            offsets = row.get("offsets")
+            offsets = row.get("offsets") or []
             glued = [bool(offsets) and offsets[i]["end"] == offsets[i + 1]["start"] for i in range(len(tokens) - 1)]
             text = "".join(token + " " * (not tight) for token, tight in zip(tokens, [*glued, True], strict=True))
             name = "_".join(row["id"].split()) + ("" if row["annotator"] == "0" else f"@{_bare(row['annotator'])}")

@@ -32,7 +32,7 @@ class Row:
 
 
 def to_arrow(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:
-    columns = {}
+    columns: dict[str, pa.Array] = {}
     for field in schema:
         if field.name == "offsets":
             columns[field.name] = _offsets(rows, columns["tokens"])

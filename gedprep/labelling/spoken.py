@@ -90,6 +90,19 @@ def is_only_written(edit: Edit, tokens: Sequence[str]) -> bool:
     return not said
 
 
+def tidies_after_filler(edit: Edit, text: str, tokens: Sequence[str], offsets: Sequence[Span]) -> bool:
+    """Whether the edit only drops the comma before a filler, or hands a filler's capital on to the next word."""
+    if edit.end != edit.start + 1 or edit.uncorrected:
+        return False
+    token, (start, end) = tokens[edit.start], offsets[edit.start]
+    # Only fillers stand between tokens.
+    before = text[offsets[edit.start - 1][1] if edit.start else 0 : start].strip()
+    after = text[end : offsets[edit.end][0] if edit.end < len(offsets) else None].strip()
+    if edit.correction_tokens == [token[0].upper() + token[1:]]:
+        return before[:1].isupper()
+    return token == "," and not edit.correction_tokens and bool(after)
+
+
 def _is_word(form: str) -> bool:
     return any(map(str.isalnum, form))
 

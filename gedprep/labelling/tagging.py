@@ -34,7 +34,7 @@ class Tagger:
 
         if len(self._nlp.vocab.strings) > self._strings_at_first + _MOST_STRINGS:
             self._load()
-        docs = [Doc(self._nlp.vocab, sentence) for sentence in sentences]
+        docs = [Doc(self._nlp.vocab, list(sentence)) for sentence in sentences]
         if worded := [doc for doc in docs if len(doc)]:
             for doc, vectors in zip(worded, self._encoder([words for words in sentences if words]), strict=True):
                 doc.tensor = vectors

@@ -64,7 +64,7 @@ class TokenRules:
     def _learn(self, keys: list[tuple[int, ...]]) -> None:
         if not keys:
             return
-        doc = Doc(self._vocab, [self._vocab.strings[key[0]] for key in keys])
+        doc: Any = Doc(self._vocab, [self._vocab.strings[key[0]] for key in keys])
         doc.from_array(_INPUTS[1:], np.array(keys, np.uint64)[:, 1:].copy())
         halves = [[0, 0] for _ in keys]
         for name, token, _ in self._pair_halves(doc) if len(self._pair_halves) else ():

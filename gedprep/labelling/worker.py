@@ -104,7 +104,11 @@ class LabelWorker:
             row.edits = kept
         words: Sequence[range] = ()
         if self._settings.policy.spoken:
-            words = list(spoken.written_words(row.tokens, row.offsets or (), origin.raw))
+            offsets = row.offsets or ()
+            kept = [edit for edit in row.edits if not spoken.tidies_after_filler(edit, row.text, row.tokens, offsets)]
+            summary.count("edits left out because they only tidy up after a filler", times=len(row.edits) - len(kept))
+            row.edits = kept
+            words = list(spoken.written_words(row.tokens, offsets, origin.raw))
             row.disfluency = disfluencies(row.tokens, row.edits)
         row.labels, row.error_types = token_labels(len(row.tokens), row.edits, self._settings.policy, words)
         if not row.tokens:

@@ -47,8 +47,8 @@ def find_groups(table: Table, column: str, seed: int) -> Groups:
             tokens[rows], errors[rows] = label_counts(batch["labels"].combine_chunks())
     distinct = len(np.unique(keys))
     group_keys, of_row = np.unique(keys if column == "id" else _joined(keys, ids), return_inverse=True)
-    sums = (np.bincount(of_row, weights, len(group_keys)) for weights in (None, tokens, errors))
-    return Groups(of_row, group_keys, *sums, ungrouped, distinct - len(group_keys))  # type: ignore[call-arg]
+    sizes, tokens, errors = (np.bincount(of_row, weights, len(group_keys)) for weights in (None, tokens, errors))
+    return Groups(of_row, group_keys, sizes, tokens, errors, ungrouped, distinct - len(group_keys))
 
 
 def label_counts(labels: pa.ListArray) -> tuple[np.ndarray, np.ndarray]:

@@ -51,7 +51,7 @@ def _assignments(sheet: Sheet, key: str, column: str) -> dict:
         number = re.fullmatch(r"(?:fold_?)?(\d{1,6})(?:[.,]0+)?", written)
         value = int(number[1]) if number and "-" not in (record.roles[column] or "")[:1] else _PART_NAMES.get(written)
         if name is None or value is None:
-            problem = f"expected a {key} and a fold number or train, dev or test"
+            problem = f"expected the {key} and a fold number or train, dev or test"
             raise input_error(sheet.path, record.line, f"{problem}, not {name!r} and {record.roles[column]!r}")
         if assigned.setdefault(name, value) != value:
             raise input_error(sheet.path, record.line, f"{key} {name!r} is in both {assigned[name]} and {value}")

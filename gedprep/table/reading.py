@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -142,7 +142,7 @@ class Table:
         return pa.schema([self.schema.field(name) for name in names])
 
 
-TableSource = Table | StrPath | pa.Table
+TableSource: TypeAlias = Table | StrPath | pa.Table
 
 
 def open_table(source: TableSource) -> Table:

@@ -26,7 +26,10 @@ def test_typed_labels_keep_their_types(corpora, tmp_path):
     "saved",
     [
         lambda text: "token\tlabel\n" + text,
+        lambda text: "Term 1\n\n" + text,
         lambda text: text.replace("\t", " "),
+        lambda text: text.replace("\t", ","),
+        lambda text: '"' + text.replace('"', '""').replace("\t", '"\t"').replace("\n", '"\n"') + '"',
         lambda text: text.replace("\tc", "\t0").replace("\ti", "\t1"),
         lambda text: text.replace("\tc", "\tC").replace("\n\n", "\n\t\n\n").replace("\n", "\r\n"),
         lambda text: text.replace('"', '\\"'),

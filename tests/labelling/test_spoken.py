@@ -16,7 +16,12 @@ def test_fillers_leave_the_tokens_but_not_the_text(spoken):
     assert row["tokens"] == ["she", "go", "to", "school", ",", "."]
     assert row["text"] == source
     assert [source[span["start"] : span["end"]] for span in row["offsets"]] == row["tokens"]
-    assert marked(row) == ["she", "go"]
+    assert marked(row) == ["go"]
+
+
+def test_tidying_up_after_a_filler_is_no_error(spoken):
+    assert marked(spoken("Um, she came and, uh, they left.", "She came and they left.")) == []
+    assert marked(spoken("um, she came and, they left.", "She came and they left.")) == ["she", ","]
 
 
 def test_words_that_look_like_fillers_stay(spoken):
