@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import click
+import numpy
 import pyarrow.parquet
 import pytest
 
@@ -93,7 +94,9 @@ def test_a_page_s_examples_work(page, stand_ins, command, tmp_path, monkeypatch)
         elif language == "python" and NOT_RUN.search(block):
             compile(block, page.name, "exec")
         elif language == "python":
-            exec(block, {})
+            exec(
+                block, {"gedprep": gedprep, "pyarrow": pyarrow, "my_model": lambda tokens: numpy.ones((len(tokens), 2))}
+            )
         for line in commands(block) if language == "sh" else ():
             check_flags(shlex.split(line)[1:])
             if not NOT_RUN.search(line):
