@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import groupby, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -115,7 +116,7 @@ class _Drawing:
             try:
                 blocks.append(self._chart(row))
             except GedprepError as error:
-                hint = "" if self._move or "no such file" not in str(error) else "; --audio-root finds moved recordings"
+                hint = "" if self._move or Path(row["audio"]).exists() else "; --audio-root finds moved recordings"
                 message = printable(f"No curves for {row['id']}: {error}{hint}")
                 log.warning(f"warning: {message}")
                 blocks.append(Note(message))

@@ -1,0 +1,165 @@
+"""The report's figures, against brute force and counts made by eye."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import mannwhitneyu
+
+import gedprep
+from gedprep.report import charts
+from gedprep.report.blocks import Chart, Grid, Note, Sentences
+from gedprep.report.held_out import held_out
+from gedprep.report.sections import corpus
+from gedprep.report.sections.candidates import candidates
+from gedprep.report.sections.features import area_under_curve, features
+from gedprep.report.sections.recall import recall_by_type
+from gedprep.report.sections.scores import precision_recall_curve, scores
+from gedprep.report.sections.speech import speech, timed_words
+from gedprep.report.sources import open_sources, sample
+
+SPEECH = Path(gedprep.__file__).parent / "sample" / "speech"
+
+
+@pytest.fixture(autouse=True)
+def styled():
+    with charts.chart_style():
+        yield
+
+
+def blocks(sections, kind):
+    return [block for section in sections for block in section.blocks if isinstance(block, kind)]
+
+
+def systems(tables):
+    return [held_out(source) for source in open_sources(tables)]
+
+
+def replaced(table, name, values):
+    return table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
+
+
+@given(st.lists(st.integers(0, 5), min_size=1), st.lists(st.integers(0, 5), min_size=1))
+def test_auc_is_the_mann_whitney_statistic(correct, incorrect):
+    expected = mannwhitneyu(incorrect, correct, method="asymptotic").statistic / (len(correct) * len(incorrect))
+    assert area_under_curve(np.array(correct), np.array(incorrect)) == pytest.approx(expected)
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([0, 0.2, 0.5, 0.7, 1]))))
+def test_the_curve_has_a_point_for_each_threshold(tokens):
+    tokens = [*tokens, (1, 0.5)]
+    expected = []
+    for threshold in sorted({probability for _, probability in tokens}, reverse=True):
+        flagged = [label for label, probability in tokens if probability >= threshold]
+        expected.append((sum(flagged) / len(flagged), sum(flagged) / sum(label for label, _ in tokens)))
+    assert np.allclose(np.transpose(precision_recall_curve(*np.array(tokens).T)), expected)
+
+
+def test_scores_are_those_of_evaluate(predicted):
+    result = gedprep.evaluate(predicted)
+    (grid,) = blocks(scores(systems(predicted)), Grid)
+    assert grid.rows[0][1:4] == [f"{100 * result[key]:.2f}" for key in ("precision", "recall", "f05")]
+    assert grid.rows[0][5:] == ["1", "1", "2", "4"]
+
+
+def test_training_rows_are_neither_scored_nor_candidates(predicted):
+    (system,) = systems(replaced(predicted, "in_training", [False, False, True, True]))
+    sections = list(scores([system]))
+    assert blocks(sections, Grid)[0].rows[0][5:] == ["1", "0", "1", "2"]
+    assert any("left out 2 rows that the model trained on" in note.text for note in blocks(sections, Note))
+    assert [own.row.id for block in blocks(candidates(system), Sentences) for own in block.quoted] == ["s:2"]
+
+
+def test_a_table_of_training_rows_alone_gets_no_scores(predicted):
+    sections = list(scores(systems(replaced(predicted, "in_training", [True] * 4))))
+    assert not blocks(sections, Grid)
+    assert "no labelled token is left" in blocks(sections, Note)[-1].text
+
+
+def test_candidates_are_the_confident_disagreements_whatever_rows_lack_labels(predicted):
+    labels = [None, *predicted["labels"].to_pylist()[1:]]
+    labels[1][0] = None
+    (system,) = systems(replaced(predicted, "labels", labels))
+    found = [
+        [(own.row.id, own.row.tokens[own.focus].text, own.remark) for own in block.quoted]
+        for block in blocks(candidates(system), Sentences)
+    ]
+    assert found == [[("s:3", "fine", "probability 0.950")], [("s:2", "bus", "probability 0.050")]]
+
+
+def test_change_in_recall_compares_only_detectors_on_the_same_rows(predicted):
+    better = replaced(predicted, "predictions", [[0] * 5, [0, 0, 1, 0], [0] * 4, [0] * 4])
+    named = {"base": predicted, "by fold": [better[2:], better[:2]], "elsewhere": predicted[:2]}
+    recall, change = recall_by_type(systems(named))
+    assert ["U:PREP", "0.0 of 1", "0.0 of 1", "–"] in blocks([recall], Grid)[0].rows
+    (grid,) = blocks([change], Grid)
+    assert grid.header[1:] == ["by fold"]
+    assert dict(grid.rows).items() >= {"missing": "+100.0", "VERB": "-100.0", "U:PREP": "+0.0"}.items()
+    assert blocks([change], Note)[0].text.startswith("elsewhere: no other detector")
+
+
+def test_features_leave_out_nulls_and_what_derives_from_corrections(table_of):
+    rows = [
+        {"labels": [0, 1, None], "mine": [1.0, 9.0, 50.0], "upos": ["X", "Y", "Y"], "disfluency": ["a", "b", "c"]},
+        {"labels": [0, 1, 0], "mine": [3.0, None, float("nan")], "upos": ["Y", "Y", "X"]},
+        {"labels": None, "mine": [7.0, 7.0, 7.0], "upos": None},
+    ]
+    table = table_of([{"id": str(n), "annotator": "0", "tokens": list("abc"), **row} for n, row in enumerate(rows)])
+    numeric, tags = blocks(features(gedprep.open_table(table)), Grid)
+    assert numeric.rows == [["mine", "1.000", "2.000", "9.000", "2.000", "9.000", "3"]]
+    assert tags.rows == [["upos = Y", "3", "66.7"], ["upos = X", "2", "0.0"]]
+
+
+def test_groups_are_found_unasked_and_recordings_counted(predicted):
+    table = predicted.append_column("level", [["A", "A", "B", "B"]]).append_column("note", [list("wxyz")])
+    table = gedprep.open_table(table.append_column("recording", [["r", "r", "r", "q"]]))
+    sections = list(corpus.groups(table, None))
+    assert [section.title for section in sections] == ["By level", "By annotator"]
+    assert [row[:3] for row in blocks(sections, Grid)[0].rows] == [["A", "2", "9"], ["B", "2", "8"]]
+    assert "2.0 annotations on average" in blocks(corpus.annotations_per_recording(table), Chart)[0].caption
+
+
+def test_a_sample_spans_batches_and_is_the_same_for_any_columns():
+    ids = [f"{number:05}" for number in range(10_000)]
+    table = gedprep.open_table(pa.table({"id": ids, "annotator": ids, "tokens": [["a"]] * len(ids)}))
+    taken = sample(table, 300, ["id"])["id"].to_pylist()
+    assert taken == sorted(set(taken)) == sample(table, 300, ["annotator"])["annotator"].to_pylist()
+    assert len(taken) == 300 and taken[0] < "01000" < "09000" < taken[-1]
+
+
+def test_pieces_of_a_word_are_drawn_as_one():
+    row = {"tokens": ["it", "'s", ","], "start_s": [1, 1, None], "end_s": [2, 2, None], "labels": [0, 1, 0]}
+    assert timed_words(row) == [("it's", 1, 2, True)]
+
+
+@pytest.fixture(scope="module")
+def spoken(tmp_path_factory):
+    """One true transcript, and one that belongs to another recording."""
+    folder = tmp_path_factory.mktemp("spoken")
+    (folder / "a.csv").write_text(
+        "id,audio,source\n"
+        f"right,{SPEECH}/synthetic-4.ogg,We usually take the train um because it is faster\n"
+        f"wrong,{SPEECH}/synthetic-1.ogg,Purple elephants juggle fresh oranges\n"
+    )
+    table = gedprep.label(folder / "a.csv", folder / "a.parquet", jobs=1)
+    return gedprep.enrich_timing(table, folder / "b.parquet", jobs=1)
+
+
+def test_speech_draws_words_and_lists_suspects(spoken):
+    curves, suspects = speech(spoken, None, quote=True)
+    (chart,) = blocks([curves], Chart)
+    assert {"usually", "faster", "F0, Hz", "energy, dB"} <= set(re.findall(">([^<]+)</text>", chart.svg.decode()))
+    assert blocks([suspects], Note)[0].text.startswith("Suspect: 1 of 2 transcripts")
+    assert [own.row.id for own in blocks([suspects], Sentences)[0].quoted] == ["wrong"]
+
+
+def test_moved_audio_is_named_and_can_be_found_again(spoken, caplog):
+    moved = gedprep.open_table(replaced(spoken.to_arrow()[:1], "audio", ["/gone/synthetic-4.ogg"]))
+    curves = next(speech(moved, None, quote=True))
+    assert "--audio-root" in blocks([curves], Note)[0].text
+    assert "No curves for right" in caplog.text
+    assert blocks([next(speech(moved, SPEECH, quote=True))], Chart)
