@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -55,7 +55,8 @@ def new_figure(width: float, height: float) -> Figure:
 def saved(figure: Figure, caption: str) -> Chart:
     svg, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None})
-    figure.set_layout_engine("none")
+    # The layout is settled, and working it out again would double the time that the PDF takes.
+    figure.set_layout_engine(None)
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return Chart(printable(caption), svg.getvalue(), pdf.getvalue())
 
@@ -72,6 +73,11 @@ def colour(place: int) -> Any:
 
 def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
     figure.legend(handles, [label(name) for name in names], loc="outside upper center", ncols=3)
+
+
+def slanted_height(names: Iterable[str]) -> float:
+    """The inches that `name_columns` takes below the axes."""
+    return 0.2 + 0.052 * max(len(label(name)) for name in names)
 
 
 def name_columns(axes: Axes, names: Sequence[str]) -> None:

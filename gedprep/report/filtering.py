@@ -56,11 +56,16 @@ def _types_meant(table: Table, typed: Sequence[str]) -> set[str]:
             present.update(pc.unique(pc.struct_field(pc.list_flatten(batch["edits"]), "type")).drop_null().to_pylist())
     meant: set[str] = set()
     for parts in typed:
-        alike = {name for name in present if f":{parts.strip().casefold()}:" in f":{name.casefold()}:"}
+        alike = {name for name in present if _delimited(parts) in _delimited(name)}
         if not alike:
             raise input_error(table.name, None, f"no error has the type {parts!r}; it has {_listed(sorted(present))}")
         meant.update(map(printable, alike))
     return meant
+
+
+def _delimited(name: str) -> str:
+    """Some corpora write `G/Case` where ERRANT would write a colon."""
+    return f":{name.strip().casefold().replace('/', ':')}:"
 
 
 def _listed(values: Iterable[str]) -> str:

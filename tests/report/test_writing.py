@@ -64,3 +64,21 @@ def test_the_demo_ends_with_a_report_of_what_the_extras_allow(tmp_path, missing,
     last = read_plan(PIPELINE, tmp_path, {}, without=missing)[-1]
     assert last.output.name == "report.html"
     assert [path.stem for path in last.arguments["tables"]] == expected
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"labels": [0, 0], "predictions": [0, 0], "probabilities": [0.0, None], "mine": [1, 1], "edits": []},
+        {"labels": [0, 1], "predictions": [1, 1], "mine": [0.5, 0.5], "upos": [None, None]},
+        {"labels": None, "predictions": [0, 1], "probabilities": [0.1, 0.9], "recording": None},
+        {"start_s": None, "end_s": None, "audio": None, "alignment_score": None, "alignment_suspect": True},
+        {"tokens": [], "labels": [], "edits": [{"start": 0, "end": 0, "correction": "Hello"}]},
+    ],
+    ids=["no errors", "no probabilities", "no labels", "no alignment", "no tokens"],
+)
+def test_sparse_tables_still_get_a_report_and_can_be_shown(table_of, tmp_path, capsys, columns):
+    table = table_of([{"id": "only", "annotator": "0", "tokens": ["a", "b"], **columns}])
+    assert "only · annotator 0" in gedprep.write_report(table, tmp_path / "r.html").read_text("utf-8")
+    gedprep.show(table)
+    assert capsys.readouterr().out.startswith("only  annotator 0")

@@ -50,7 +50,7 @@ def error_types(figures: Figures) -> Iterator[Section]:
     if not figures["edits"]:
         return
     types = _commonest_types(figures)
-    figure = charts.new_figure(charts.WIDE, 3)
+    figure = charts.new_figure(charts.WIDE, 2 + charts.slanted_height([*types, *OPERATION_NAMES.values()]))
     panels = figure.subplots(1, 2, width_ratios=[4, len(types) + 1]) if types else [figure.subplots()]
     operations = {OPERATION_NAMES[name]: own for name, own in figures["operations"].items()}
     for axes, parts in zip(panels, [operations, {name: figures["types"][name] for name in types}], strict=False):
@@ -146,7 +146,7 @@ def _types_by_group(overall: Figures, groups: Mapping[str, Figures]) -> Chart:
     shares = 100 * np.array(
         [[own["types"].get(name, {"share": 0})["share"] for name in types] for own in edited.values()]
     )
-    figure = charts.new_figure(min(charts.WIDE, 3 + 0.5 * len(types)), 1.1 + 0.3 * len(edited))
+    figure = charts.new_figure(min(charts.WIDE, 3 + 0.5 * len(types)), 0.3 * len(edited) + charts.slanted_height(types))
     axes = figure.subplots()
     axes.pcolormesh(
         *(np.arange(size + 1) - 0.5 for size in shares.shape[::-1]),

@@ -70,7 +70,7 @@ def _by_type(systems: Mapping[int, HeldOut], baseline: HeldOut | None, caption: 
         if names:
             panels.append(([f"{name} ({sizes[0][name]:,})" if same_sizes else name for name in names], series))
         counts_shown |= same_sizes and bool(names)
-    figure = charts.new_figure(charts.WIDE, 3.6)
+    figure = charts.new_figure(charts.WIDE, 2.5 + max(charts.slanted_height(names) for names, _ in panels))
     widths = [len(names) + 0.5 for names, _ in panels]
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=widths)[0]
     for axes, (names, series) in zip(row, panels, strict=True):

@@ -152,4 +152,5 @@ class _Drawing:
             ink = charts.RED if word.incorrect else "black"
             top.text(*where, text, ha="center", color=ink, transform=top.get_xaxis_transform())
         part = f" ({len(words)} of its {len(every)} words)" if len(words) < len(every) else ""
-        return charts.saved(figure, f"{row['id']}{part}: words over F0 and energy, with incorrect words in orange")
+        key = ", with incorrect words in orange" * any(word.incorrect for word in words)
+        return charts.saved(figure, f"{row['id']}{part}: words over F0 and energy{key}")
