@@ -88,7 +88,7 @@ def _numeric_blocks(contrasts: list[Contrast]) -> list[Block]:
         [
             printable(own.name),
             number(own.auc, 3),
-            *(_rounded(of(side)) for of in (np.mean, np.median) for side in (own.correct, own.incorrect)),
+            *_averages(own),
             number(len(own.correct) + len(own.incorrect)),
         ]
         for own in contrasts
@@ -100,8 +100,10 @@ def _numeric_blocks(contrasts: list[Contrast]) -> list[Block]:
     return [note, Grid(header, rows), _histograms(contrasts[:_HISTOGRAMS])]
 
 
-def _rounded(value: float) -> str:
-    return number(float(value), 3 if abs(value) < 10 else 1 if abs(value) < 1000 else 0)
+def _averages(own: Contrast) -> list[str]:
+    averages = [float(of(side)) for of in (np.mean, np.median) for side in (own.correct, own.incorrect)]
+    largest = max(map(abs, averages))
+    return [number(value, 3 if largest < 10 else 1 if largest < 1000 else 0) for value in averages]
 
 
 def _histograms(contrasts: list[Contrast]) -> Chart:
