@@ -1,5 +1,6 @@
 """The `gedprep` command."""
 
+import io
 import logging
 import os
 import pkgutil
@@ -80,6 +81,9 @@ click.version_option(VERSION, prog_name="gedprep")(cli)
 
 def main() -> None:
     claim_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Corpus text need not fit the encoding of the terminal.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("gedprep")
     log.addHandler(logging.StreamHandler(sys.stderr))
     log.setLevel(logging.INFO)

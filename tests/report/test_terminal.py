@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 
 import pyarrow.parquet as pq
 import pytest
@@ -119,3 +122,9 @@ def test_info_lists_columns_and_provenance(command, labelled):
     assert re.search(r"labels +list of int8, from the corrections", printed)
     assert re.search(r'1\. label\n +settings +policy="default".*\n +input +.*a\.m2, sha256 \w{12}', printed)
     assert "read 2, kept 2" in printed
+
+
+def test_letters_that_the_terminal_lacks_are_escaped(labelled):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output([sys.executable, "-m", "gedprep", "show", labelled], env=environment)
+    assert rb"go \u2192 goes" in printed
