@@ -16,7 +16,7 @@ def demo(output: StrPath = "gedprep-demo") -> dict[str, Path]:
     """Run the bundled pipeline, as far as the installed extras allow, and return each stage's output."""
     missing = [extra for extra, modules in _EXTRAS.items() if not all(map(find_spec, modules))]
     outputs = run_stages(read_plan(PIPELINE, Path(output), {}, without=missing), Path(output))
-    log.info(f"The results are in {output}. The sample is model-written and model-labelled, and too small to judge by.")
+    log.info(f"Open {outputs['report']}. The sample is model-written and model-labelled, and too small to judge by.")
     if missing:
         log.info(f'Some stages were left out: pip install ".[{",".join(missing)}]" in the gedprep checkout adds them.')
     return outputs

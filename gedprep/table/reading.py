@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from gedprep.errors import input_error
 from gedprep.files import StrPath, content_hash
 from gedprep.table import pieces
-from gedprep.table.provenance import decode_metadata
+from gedprep.table.provenance import METADATA_KEY, decode_metadata
 from gedprep.table.schema import CORRECTION_COLUMNS, conformed
 
 if TYPE_CHECKING:
@@ -159,4 +159,9 @@ def _parquet_files(path: Path) -> list[Path]:
     files = sorted(path.glob("[!_.]*.parquet"), key=lambda file: (len(file.name), file.name))
     if not files:
         raise input_error(path, None, "the folder holds no Parquet files")
+    with pieces.parquet_errors(path):
+        histories = {(pq.read_schema(file).metadata or {}).get(METADATA_KEY) for file in files}
+    if len(histories) > 1:
+        names = ", ".join(file.name for file in files[:12])
+        raise input_error(path, None, f"the folder holds several tables, not the parts of one; name one of {names}")
     return files

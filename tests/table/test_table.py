@@ -66,3 +66,9 @@ def test_nothing_but_an_earlier_table_is_replaced(table, resources, write, tmp_p
     with pytest.raises(GedprepError, match="holds something else"):
         gedprep.split(table, tmp_path / "mine", folds=3)
     assert len(gedprep.label(resources / "tokens.tsv", table.path)) == 3
+
+
+def test_a_folder_of_different_tables_is_not_one_table(resources, tmp_path):
+    gedprep.split(gedprep.label(resources / "sample.m2", tmp_path / "a.parquet"), tmp_path / "b.parquet", folds=3)
+    with pytest.raises(GedprepError, match=r"several tables.*a\.parquet, b\.parquet"):
+        gedprep.open_table(tmp_path)
