@@ -54,11 +54,11 @@ from gedprep.cli import options
 @options.spacy_model
 @options.jobs
 @options.scheduler
-def label(files: tuple[str, ...], output: str, fillers: str | None, **settings: Any) -> None:
+def label(files: tuple[str, ...], output: str, **settings: Any) -> None:
     """Turn corrections into a table of token labels.
 
     FILES are M2, pairs in CSV, TSV or JSONL, essays in BEA-2019 JSON or FCE XML, or token labels; gzipped or not.
     """
     from gedprep.labelling import stage
 
-    stage.label(files, output, fillers=None if fillers is None else fillers.split(","), **settings)
+    stage.label(files, output, **settings)

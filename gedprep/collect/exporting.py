@@ -9,7 +9,7 @@ from typing import Any
 from gedprep.collect.store import Store, fingerprint
 from gedprep.errors import GedprepError, input_error
 from gedprep.files import StrPath
-from gedprep.formats.delimited import plain_name
+from gedprep.formats.grid import plain_name
 from gedprep.formats.sheet_writing import check_sheet_output, path_from, write_sheet
 from gedprep.summary import Summary
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from gedprep.formats.delimited import plain_name
+from gedprep.formats.grid import plain_name
 from gedprep.formats.json_lines import as_text, field_types, read_objects
 from gedprep.formats.passages import (
     Annotation,
@@ -47,13 +47,18 @@ class EssayJsonReader(Reader):
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
         for ordinal, (line, essay) in enumerate(self._essays(), 1):
-            try:
-                annotations = _annotations(essay)
-            except ValueError as error:
-                self.reject(summary, line, "invalid essay", str(error), essay)
+            if problem := _problem(essay):
+                self.reject(summary, line, "invalid essay", problem, essay)
                 continue
-            if isinstance(annotations[0], Unannotated):
+            annotations: list[Annotation] = []
+            if essay.get("edits") is None:
+                annotations.append(Unannotated())
                 summary.count("essays with no `edits`, whose labels are null", f"line {line}")
+            for annotator, edits in () if annotations else essay["edits"] or [[0, []]]:
+                try:
+                    annotations.append(CharacterEdits(str(annotator), [_edit(edit, essay["text"]) for edit in edits]))
+                except ValueError as error:
+                    self.reject(summary, line, "an annotator's essay with an invalid edit", str(error), essay)
             name = f"{self.path.name}:{ordinal}"
             fields: dict[str, Any] = {"document": as_text(essay.get(self._document_key)) or name, "essay": name}
             for key, kind in self._types.items():
@@ -66,21 +71,15 @@ class EssayJsonReader(Reader):
             yield line, {plain_name(key) if plain_name(key) in ours else key: value for key, value in essay.items()}
 
 
-def _annotations(essay: dict[str, Any]) -> list[Annotation]:
+def _problem(essay: dict[str, Any]) -> str | None:
     if not isinstance(essay.get("text"), str):
-        raise ValueError("it has no `text`")
-    if essay.get("edits") is None:
-        return [Unannotated()]
-    if not isinstance(essay["edits"], list):
-        raise ValueError(f"`edits` must be {_EDITS_SHAPE}")
-    found: dict[str, Annotation] = {}
-    for entry in essay["edits"] or [[0, []]]:
-        match entry:
-            case [int() | str() as annotator, list(edits)] if str(annotator) not in found:
-                found[str(annotator)] = CharacterEdits(str(annotator), [_edit(edit, essay["text"]) for edit in edits])
-            case _:
-                raise ValueError(f"`edits` must be {_EDITS_SHAPE}, with each annotator once")
-    return list(found.values())
+        return "it has no `text`"
+    entries = [] if essay.get("edits") is None else essay["edits"]
+    if isinstance(entries, list):
+        pairs = [entry for entry in entries if isinstance(entry, list) and len(entry) == 2]
+        if len({str(name) for name, edits in pairs if isinstance(edits, list)}) == len(entries):
+            return None
+    return f"`edits` must be {_EDITS_SHAPE}, with each annotator once"
 
 
 def _edit(entry: Any, text: str) -> CharacterEdit:

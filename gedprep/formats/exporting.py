@@ -64,7 +64,7 @@ def export(
     _check_settings(table, to, classes, annotator, predictions, dialect)
     outputs = _outputs(table, fold, part, whole, is_file=bool(output.suffix and form.suffix))
     is_folder = "" not in outputs or not form.suffix
-    check_output(output, table.paths, owns=_is_export_folder if is_folder else None)
+    check_output(output, table.paths, owns=_is_export_folder if is_folder or _is_export_folder(output) else None)
     summary = Summary()
     write = pkgutil.resolve_name(f"gedprep.formats.{form.writer}")
     with atomic_output(output) as draft:

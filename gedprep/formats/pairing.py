@@ -25,6 +25,8 @@ class PairWatch:
         self._warned = False
 
     def see(self, line: int, source: str, corrected: str) -> None:
+        if " " not in corrected and source.count(" ") > 2 and corrected.lower() not in source.lower():
+            self._summary.count("one-word corrections that mark a whole sentence; are they comments?", f"line {line}")
         if self._warned:
             return
         source, corrected = source[:_COMPARED_CHARACTERS].lower(), corrected[:_COMPARED_CHARACTERS].lower()

@@ -1,9 +1,7 @@
 """Reading a sheet of sources and corrections: CSV, TSV or JSON lines."""
 
-import hashlib
 import os
 import re
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -11,8 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from gedprep.errors import input_error
+from gedprep.errors import GedprepError
 from gedprep.formats.delimited import Record, Sheet
+from gedprep.formats.id_register import IdRegister, digest
 from gedprep.formats.json_lines import as_text
 from gedprep.formats.pairing import PairWatch
 from gedprep.formats.passages import (
@@ -31,6 +30,8 @@ from gedprep.table.schema import ROLE_COLUMNS
 ROLES = ("source", "corrected", "id", "annotator", *ROLE_COLUMNS)
 # Without an id column, rows are the same passage if they agree on these.
 _IDENTIFYING = ("document", "recording", "audio", "segment_start", "segment_end")
+# What R, pandas, databases and spreadsheets write for a missing value.
+_NO_VALUE = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|NULL|null|None|\\N|-+|#[A-Z/0]+[!?]")
 
 
 class PairsReader(Reader):
@@ -60,45 +61,68 @@ class PairsReader(Reader):
                 "if it has one by another name, give --column corrected=NAME"
             )
         watch = PairWatch(self.path, summary)
-        with closing(_Register(self.path)) as register:
+        with closing(IdRegister(self.path)) as register:
             for ordinal, record in enumerate(self._sheet.records(summary), 1):
                 source = record.roles["source"]
                 if source is None:
                     summary.drop("empty source", f"line {record.line}")
                     continue
-                annotations = self._annotations(record, summary)
+                if problem := self._problem(record, source):
+                    self.reject(summary, record.line, "invalid row", problem, record.cells)
+                    continue
+                annotations = self._annotations(record, source, summary)
                 if annotations and isinstance(annotations[0], Rewrite):
                     watch.see(record.line, source, annotations[0].corrected)
                 identifier = self._id(record, ordinal, [found.annotator for found in annotations], register)
                 yield Passage(identifier, record.line, source, annotations, self._fields(record))
 
-    def _annotations(self, record: Record, summary: Summary) -> list[Annotation]:
-        annotator = record.roles["annotator"] or DEFAULT_ANNOTATOR
+    def _problem(self, record: Record, source: str) -> str | None:
+        if self.own_ids and record.roles["id"] is None:
+            return "the id is empty"
+        try:
+            start, end = (self._sheet.seconds(record, role) for role in ("segment_start", "segment_end"))
+        except GedprepError:
+            return "segment_start and segment_end must be numbers of seconds"
+        if end is not None and end <= (start or 0):
+            return "segment_end must come after segment_start"
+        corrections = self._corrections(record)
+        if any(isinstance(value, list | dict | bool) for value in [self._cell(record, "source"), *corrections]):
+            return "`source` must be text, and `corrected` text or a list of texts"
+        if len(corrections) > 1 and record.roles["annotator"]:
+            return "a list in `corrected` stands for several annotators, so it cannot go with `annotator`"
+        if len(corrections) > 1 and " " in source and not any(" " in str(value) for value in corrections):
+            return "`corrected` looks like a list of tokens; join them with spaces"
+        return None
+
+    def _cell(self, record: Record, role: str) -> Any:
+        return record.cells.get(self._sheet.column_of[role]) if role in self._sheet.column_of else None
+
+    def _corrections(self, record: Record) -> list[Any]:
+        cell = self._cell(record, "corrected")
+        return (cell or [None]) if isinstance(cell, list) else [cell]
+
+    def _annotations(self, record: Record, source: str, summary: Summary) -> list[Annotation]:
         if "corrected" not in self._sheet.column_of:
-            return [Unannotated(annotator)]
-        source, cell = (record.cells.get(self._sheet.column_of[role]) for role in ("source", "corrected"))
-        several = isinstance(cell, list)
-        if isinstance(source, list | dict) or isinstance(cell, dict) or (several and record.roles["annotator"]):
-            problem = "`source` must be text, and `corrected` text or, without `annotator`, a list of texts"
-            raise input_error(self.path, record.line, problem)
+            return [Unannotated(record.roles["annotator"] or DEFAULT_ANNOTATOR)]
         found: list[Annotation] = []
-        for number, value in enumerate(cell if isinstance(cell, list) and cell else [cell or None]):
-            if corrected := (as_text(value) or "").strip():
-                found.append(Rewrite(str(number) if several else annotator, corrected))
-            else:
+        for number, value in enumerate(self._corrections(record)):
+            corrected = (as_text(value) or "").strip()
+            if not corrected:
                 summary.drop("no correction given", f"line {record.line}")
+            elif " " in source and _NO_VALUE.fullmatch(corrected):
+                summary.drop("no correction given, only a mark such as NA", f"line {record.line}")
+            else:
+                found.append(Rewrite(record.roles["annotator"] or str(number), corrected))
         return found
 
-    def _id(self, record: Record, ordinal: int, annotators: list[str], register: "_Register") -> str:
+    def _id(self, record: Record, ordinal: int, annotators: list[str], register: IdRegister) -> str:
         words = (record.roles["source"] or "").split()
-        if self.own_ids:
-            if (identifier := record.roles["id"]) is None:
-                raise input_error(self.path, record.line, "the id is empty")
-            register.check(identifier, annotators, _digest(words), record.line)
+        if identifier := record.roles["id"]:
+            register.check(identifier, annotators, digest(words), record.line)
             return identifier
         if "annotator" not in self._sheet.column_of or len(annotators) != 1:
             return str(ordinal)
-        passage = _digest([words, *(record.roles[role] for role in _IDENTIFYING)])
+        passage = digest([words, *(record.roles[role] for role in _IDENTIFYING)])
         return register.share(passage, annotators[0], str(ordinal))
 
     def _fields(self, record: Record) -> dict[str, Any]:
@@ -110,54 +134,7 @@ class PairsReader(Reader):
             # A sheet made on Windows has backslashes.
             audio = Path(audio.replace("\\", "/")).expanduser()
             fields["audio"] = os.path.normpath((self.options.audio_root or self.path.parent).absolute() / audio)
-        if fields.get("segment_end") is not None and fields["segment_end"] <= (fields.get("segment_start") or 0):
-            raise input_error(self.path, record.line, "segment_end must come after segment_start")
         for name, kind in self._sheet.others.items():
             value = record.cells.get(name)
             fields[self._kept[name]] = as_text(value) if kind == pa.string() else value
         return fields
-
-
-class _Register:
-    """The ids given so far. SQLite keeps them on disk once they outgrow its cache."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE rows (id TEXT, annotator TEXT, passage BLOB, line INTEGER)")
-        self._database.execute("CREATE INDEX by_id ON rows (id, annotator)")
-        self._database.execute("CREATE TABLE seen (passage, annotator, times, PRIMARY KEY (passage, annotator))")
-        self._database.execute("CREATE TABLE shared (passage, turn, id, PRIMARY KEY (passage, turn))")
-
-    def close(self) -> None:
-        self._database.close()
-
-    def check(self, identifier: str, annotators: list[str], passage: bytes, line: int) -> None:
-        """Refuse an id that one annotator has twice, or that stands for two texts."""
-        run = self._database.execute
-        first = run("SELECT passage, line FROM rows WHERE id = ? LIMIT 1", [identifier]).fetchone()
-        if first and first[0] != passage:
-            problem = f"id {identifier!r} has another source on line {first[1]}"
-            hint = "if the column names documents or recordings, say so with --column document=NAME or recording=NAME"
-            raise input_error(self._path, line, f"{problem}; {hint}")
-        for annotator in annotators:
-            twin = (
-                first
-                and run("SELECT line FROM rows WHERE id = ? AND annotator = ?", [identifier, annotator]).fetchone()
-            )
-            if twin:
-                problem = f"annotator {annotator!r} already has id {identifier!r}, on line {twin[0]}"
-                raise input_error(self._path, line, f"{problem}; give each correction its own `annotator`")
-            run("INSERT INTO rows VALUES (?, ?, ?, ?)", [identifier, annotator, passage, line])
-
-    def share(self, passage: bytes, annotator: str, fresh: str) -> str:
-        """The nth time that one annotator meets a passage has the same id as the nth time for any other."""
-        run = self._database.execute
-        counting = "INSERT INTO seen VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times"
-        (turn,) = run(counting, [passage, annotator]).fetchone()
-        run("INSERT OR IGNORE INTO shared VALUES (?, ?, ?)", [passage, turn, fresh])
-        return run("SELECT id FROM shared WHERE passage = ? AND turn = ?", [passage, turn]).fetchone()[0]
-
-
-def _digest(value: object) -> bytes:
-    return hashlib.blake2b(repr(value).encode(), digest_size=16).digest()

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gedprep.edits import Edit, apply_edits
-from gedprep.formats.passages import CharacterEdits, Passage, Rewrite, TokenEdits, TokenLabels
+from gedprep.formats.passages import CharacterEdits, Passage, Rewrite, TokenEdits, TokenLabels, reject
 from gedprep.labelling import spoken
 from gedprep.labelling.essays import Essay, OverlappingEdits
 from gedprep.labelling.rows import Row
@@ -66,16 +66,29 @@ def draft(passage: Passage, origin: Origin, settings: Settings, summary: Summary
 def _essay_drafts(passage: Passage, origin: Origin, settings: Settings, summary: Summary) -> Iterator[Draft]:
     cut = partial(_tokens, origin=origin, settings=settings)
     essay = Essay(passage.text, cut, fold if origin.normalize else str, summary)
-    given = [found.edits if isinstance(found, CharacterEdits) else [] for found in passage.annotations]
-    try:
-        sentences = list(essay.sentences(given))
-    except OverlappingEdits as error:
-        raise Invalid("two corrections overlap", str(error)) from None
+    annotations, placed = [], []
+    for annotation in passage.annotations:
+        try:
+            placed.append(essay.place(annotation.edits) if isinstance(annotation, CharacterEdits) else [])
+            annotations.append(annotation)
+        except OverlappingEdits as error:
+            skip = settings.skip_invalid or annotation.annotator not in (settings.annotators or [annotation.annotator])
+            reason = "an annotator's essay with corrections that overlap"
+            reject(
+                summary,
+                skip,
+                origin.path,
+                passage.line,
+                reason,
+                str(error),
+                {"text": passage.text, "edits": annotation},
+            )
+    sentences = list(essay.sentences(placed))
     summary.count("essays split into sentences", times=bool(sentences))
     if not sentences:
         summary.drop("empty essay", f"{origin.path.name}:{passage.id}")
     for number, (text, (tokens, offsets), shares) in enumerate(sentences, 1):
-        for annotation, edits in zip(passage.annotations, shares, strict=True):
+        for annotation, edits in zip(annotations, shares, strict=True):
             identifier = f"{origin.id_prefix}{passage.id}.{number}"
             row = Row(identifier, annotation.annotator, text, tokens, offsets, passage.fields)
             if isinstance(annotation, CharacterEdits):

@@ -23,7 +23,7 @@ class Sentence(NamedTuple):
     edits: list[list[Edit]]
 
 
-class _Placed(NamedTuple):
+class Placed(NamedTuple):
     """An edit on the essay's tokens, and the character at which the annotator made it."""
 
     edit: Edit
@@ -39,16 +39,16 @@ class Essay:
         self._starts = [start for start, _ in self._tokenized.offsets]
         self._ends = [end for _, end in self._tokenized.offsets]
 
-    def sentences(self, annotations: Sequence[Sequence[CharacterEdit]]) -> Iterator[Sentence]:
+    def sentences(self, placed: Sequence[Sequence[Placed]]) -> Iterator[Sentence]:
+        """`placed` holds what `place` gave for each annotator."""
         tokens, offsets = self._tokenized
         if not tokens:
             return
-        placed = [self._token_edits(edits) for edits in annotations]
         crossed = {inner for edits in placed for edit, _ in edits for inner in range(edit.start + 1, edit.end)}
         found = sentence_starts(self._text, self._tokenized)
         starts = [0, *(start for start in found if start not in crossed)]
         self._summary.count("sentences joined to the next because an edit crosses", times=len(found) + 1 - len(starts))
-        shares: list[list[list[Edit]]] = [[[] for _ in annotations] for _ in starts]
+        shares: list[list[list[Edit]]] = [[[] for _ in placed] for _ in starts]
         for annotator, edits in enumerate(placed):
             for edit, character in edits:
                 number = bisect_right(starts, edit.start) - 1
@@ -71,12 +71,12 @@ class Essay:
             return False
         return not (insertion.correction in ('"', "'") and before < after <= character)
 
-    def _token_edits(self, edits: Sequence[CharacterEdit]) -> list[_Placed]:
+    def place(self, edits: Sequence[CharacterEdit]) -> list[Placed]:
         corrected = self._outermost([edit for edit in edits if edit.correction is not None])
         placed = []
         for group in self._sharing_tokens(corrected):
             if found := self._correct(group, trim=True) or self._correct(group, trim=False):
-                placed.append(_Placed(found, group[0].start))
+                placed.append(Placed(found, group[0].start))
             else:
                 self._summary.count("edits left out because they change no token", times=len(group))
         corrected_starts = [edit.start for edit in corrected]
@@ -87,7 +87,7 @@ class Essay:
                 continue
             first, last = self._covered(self._span(edit, trim=True))
             same = " ".join(self._tokenized.tokens[first:last])
-            placed.append(_Placed(Edit(first, last, same, "UNK", edit.source_type), edit.start))
+            placed.append(Placed(Edit(first, last, same, "UNK", edit.source_type), edit.start))
         return sorted(placed, key=lambda entry: entry.edit[:2])
 
     def _outermost(self, edits: list[CharacterEdit]) -> list[CharacterEdit]:

@@ -10,7 +10,8 @@ from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, token
 from gedprep.text.transcript import MARKUP, PARTIAL_WORD, find_fillers
 
 _SENTENCE_PUNCTUATION = re.compile(r"[.,!?;:…]+")
-_FOLLOWING_MARK = re.compile(r"\s*(,|\.{2,}|…|[.!?])")
+_TRAILING_OFF = re.compile(r"\s*(\.{2,}|…|-{2,}|[–—])|[-~]")
+_FOLLOWING_MARK = re.compile(r"\s*([,.!?])")
 _CLITICS = frozenset({"'s", "n't", "'re", "'ve", "'ll", "'d", "'m"})
 _FUSED = frozenset({("gon", "na"), ("wan", "na"), ("got", "ta")})
 _JOINERS = frozenset("-‐‑'/")
@@ -91,7 +92,7 @@ def is_only_written(edit: Edit, tokens: Sequence[str]) -> bool:
 
 
 def tidies_after_filler(edit: Edit, text: str, tokens: Sequence[str], offsets: Sequence[Span]) -> bool:
-    """Whether the edit only drops the comma before a filler, or hands a filler's capital on to the next word."""
+    """Whether the edit only drops a comma beside a filler, or hands a filler's capital on to the next word."""
     if edit.end != edit.start + 1 or edit.uncorrected:
         return False
     token, (start, end) = tokens[edit.start], offsets[edit.start]
@@ -100,7 +101,7 @@ def tidies_after_filler(edit: Edit, text: str, tokens: Sequence[str], offsets: S
     after = text[end : offsets[edit.end][0] if edit.end < len(offsets) else None].strip()
     if edit.correction_tokens == [token[0].upper() + token[1:]]:
         return before[:1].isupper()
-    return token == "," and not edit.correction_tokens and bool(after)
+    return token == "," and not edit.correction_tokens and bool(before or after)
 
 
 def _is_word(form: str) -> bool:
@@ -108,13 +109,19 @@ def _is_word(form: str) -> bool:
 
 
 def _filler_spans(text: str, fillers: Sequence[str]) -> list[Span]:
-    """A filler takes with it the comma that sets it off, or the full stop if it is a sentence by itself."""
+    """A filler takes its brackets and a trailing dash with it, and a comma or full stop that would be left doubled."""
     spans: list[Span] = []
     said_last, position = ".", 0
     for start, end in find_fillers(text, fillers):
+        if start < position:
+            continue
+        if text[start - 1 : start] + text[end : end + 1] == "()":
+            start, end = start - 1, end + 1
         said_last = text[position:start].rstrip()[-1:] or said_last
+        if trailing := _TRAILING_OFF.match(text, end):
+            end = trailing.end()
         mark = _FOLLOWING_MARK.match(text, end)
-        if mark and (said_last in ".!?" or mark[1] not in (".", "!", "?")):
+        if mark and said_last in (".!?,;:" if mark[1] == "," else ".!?"):
             end = mark.end()
         spans.append((start, end))
         position = end

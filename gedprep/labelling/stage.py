@@ -37,7 +37,7 @@ def label(
     tokenize: bool | None = None,
     normalize: bool | None = None,
     policy: str = "default",
-    fillers: Sequence[str] | None = None,
+    fillers: str | Sequence[str] | None = None,
     ignore_punct_case: bool = False,
     annotator: str | int | Sequence[str | int] | None = None,
     absent: str | None = None,
@@ -131,7 +131,7 @@ def _language(lang: str) -> str:
     return "en" if code == "eng" else code
 
 
-def _fillers(given: Sequence[str] | None, lang: str) -> tuple[str, ...]:
+def _fillers(given: str | Sequence[str] | None, lang: str) -> tuple[str, ...]:
     if given is None:
         return default_fillers(lang)
     return tuple(filter(None, map(str.strip, given.split(",") if isinstance(given, str) else given)))

@@ -114,7 +114,9 @@ class _Arguments:
             paths = [self._located(value)]
         else:
             located = self._located(value).absolute()
-            paths = sorted(Path(located.anchor).glob(str(located.relative_to(located.anchor))))
+            # Python takes `**` only as a whole folder name.
+            pattern = re.sub(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])", "*", located.relative_to(located.anchor).as_posix())
+            paths = sorted(Path(located.anchor).glob(pattern))
             if not paths:
                 raise GedprepError(f"{self._located(value)}: no such file")
         self._stage.inputs += paths * hashed

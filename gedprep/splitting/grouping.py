@@ -1,7 +1,7 @@
 """Which rows must stay together. Each row is held as a few numbers, so that a large table fits in memory."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ class Groups(NamedTuple):
     rows: np.ndarray
     tokens: np.ndarray
     errors: np.ndarray
-    # Rows with no value in the grouping column, which are grouped by id.
+    # Rows with no value in the first grouping column.
     ungrouped_rows: int
     # How many of the column's groups were joined to another because they share an id.
     joined: int
@@ -30,23 +30,24 @@ def hashes(values: Iterable[object], salt: str = "") -> np.ndarray:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def find_groups(table: Table, column: str, seed: int) -> Groups:
+def find_groups(table: Table, columns: Sequence[str], seed: int) -> Groups:
+    """A row is grouped by the first of `columns` in which it has a value, or else by its id."""
     keys, ids, tokens, errors = (np.zeros(len(table), kind) for kind in (np.uint64, np.uint64, np.int32, np.int32))
     ungrouped = start = 0
-    for batch in table.batches(["id", column, *(["labels"] if "labels" in table.columns else [])]):
+    for batch in table.batches(["id", *columns, *(["labels"] if "labels" in table.columns else [])]):
         rows = slice(start, start + batch.num_rows)
         start = rows.stop
         keys[rows] = ids[rows] = hashes(batch["id"].to_pylist(), f"id {seed}")
-        if column != "id":
+        for column in reversed(columns):
             values = batch[column].to_pylist()
             # pandas leaves NaN in an empty cell.
             empty = np.array([value is None or value != value for value in values], bool)
-            keys[rows] = np.where(empty, ids[rows], hashes(values, str(seed)))
-            ungrouped += int(empty.sum())
+            keys[rows] = np.where(empty, keys[rows], hashes(values, f"{column} {seed}"))
+            ungrouped += int(empty.sum()) * (column == columns[0])
         if "labels" in batch.column_names:
             tokens[rows], errors[rows] = label_counts(batch["labels"].combine_chunks())
     distinct = len(np.unique(keys))
-    group_keys, of_row = np.unique(keys if column == "id" else _joined(keys, ids), return_inverse=True)
+    group_keys, of_row = np.unique(_joined(keys, ids) if columns else keys, return_inverse=True)
     sizes, tokens, errors = (np.bincount(of_row, weights, len(group_keys)) for weights in (None, tokens, errors))
     return Groups(of_row, group_keys, sizes, tokens, errors, ungrouped, distinct - len(group_keys))
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from gedprep.errors import input_error
-from gedprep.formats.delimited import Sheet, plain_name
+from gedprep.formats.delimited import Sheet
+from gedprep.formats.grid import plain_name
 from gedprep.summary import Summary
 from gedprep.table import Table
 from gedprep.table.schema import is_list

@@ -51,8 +51,11 @@ def split(
         _check_ids_stay_together(table, parts)
     else:
         column, values, shares = _fold_shares(folds, summary) if folds is not None else _part_shares(ratios or ())
-        group = group or next(name for name in ("recording", "document", "id") if name in table.columns)
-        parts = _dealt(table, group, seed, shares, summary)
+        columns: list[str] = (
+            [group] if group else [name for name in ("recording", "document", "id") if name in table.columns]
+        )
+        group = columns[0]
+        parts = _dealt(table, columns, seed, shares, summary)
     _describe(table, column, values, parts, summary)
     settings = {"folds": folds, "ratios": shares if ratios is not None else None, "group": group, "seed": seed}
     adds = fields([column])
@@ -86,8 +89,9 @@ def _part_shares(ratios: Sequence[float] | str) -> _Plan:
     return "split", list(wanted), list(wanted.values())
 
 
-def _dealt(table: Table, group: str, seed: int, shares: list[float], summary: Summary) -> np.ndarray:
-    groups = find_groups(table, group, seed)
+def _dealt(table: Table, columns: list[str], seed: int, shares: list[float], summary: Summary) -> np.ndarray:
+    group, others = columns[0], " or else ".join(columns[1:]) or "id"
+    groups = find_groups(table, [name for name in columns if name != "id"], seed)
     if len(groups.keys) < len(shares):
         joined = ", once those that share an id are joined" if groups.joined else ""
         raise GedprepError(
@@ -95,7 +99,7 @@ def _dealt(table: Table, group: str, seed: int, shares: list[float], summary: Su
             "ask for fewer, or choose another --group"
         )
     summary.count(f"groups by {group}", times=len(groups.keys))
-    summary.count(f"rows with no {group}, grouped by id", times=groups.ungrouped_rows)
+    summary.count(f"rows with no {group}, grouped by {others}", times=groups.ungrouped_rows)
     summary.count("groups joined to another because they share an id", times=groups.joined)
     return deal(groups, shares)[groups.of_row]
 

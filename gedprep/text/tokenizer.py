@@ -13,6 +13,8 @@ Span = tuple[int, int]
 _QUOTES = str.maketrans(dict.fromkeys("‘’‚‛′´`ʼ", "'") | dict.fromkeys("“”„‟″", '"'))
 # Zero-width spaces and stray byte-order marks are white space to a reader, though not to Python.
 _SPACE = re.compile(r"[\s\u200b\ufeff]")
+# Soft hyphens, word joiners and direction marks come with pasted text, and no reader sees them.
+_INVISIBLE = re.compile(r"[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
 
 
 class Tokenized(NamedTuple):
@@ -21,10 +23,10 @@ class Tokenized(NamedTuple):
 
 
 def fold(text: str) -> str:
-    """The form in which raw text is compared: NFC, with straight quotes."""
+    """The form in which raw text is compared: NFC, with straight quotes and without invisible marks."""
     if text.isascii() and "`" not in text:
         return text
-    return unicodedata.normalize("NFC", text).translate(_QUOTES)
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text) or text).translate(_QUOTES)
 
 
 def plain_spaces(text: str) -> str:
@@ -41,7 +43,7 @@ def tokenize(text: str, lang: str = "en") -> Tokenized:
     """spaCy's tokens, as they were typed. Texts that fold alike are cut alike, and white space is never a token."""
     spaced = plain_spaces(text)
     typed_offset = None
-    if not unicodedata.is_normalized("NFC", spaced):
+    if not unicodedata.is_normalized("NFC", spaced) or _INVISIBLE.search(spaced):
         spaced, typed_offset = _composed(spaced)
     tokens = blank_pipeline(lang).tokenizer(spaced.translate(_QUOTES))
     spans = [(token.idx, token.idx + len(token)) for token in tokens if not token.is_space]
@@ -65,11 +67,11 @@ def _cut(text: str, spans: list[Span]) -> Tokenized:
 
 
 def _composed(text: str) -> tuple[str, list[int]]:
-    """The text in NFC, and for each offset in that the offset in `text`."""
+    """The text in NFC without invisible marks, and for each offset in that the offset in `text`."""
     import regex
 
     pieces, typed_offset = [], []
     for cluster in regex.finditer(r" |\X", text):
-        pieces.append(unicodedata.normalize("NFC", cluster[0]))
+        pieces.append(unicodedata.normalize("NFC", _INVISIBLE.sub("", cluster[0])))
         typed_offset += [cluster.start()] * len(pieces[-1])
     return "".join(pieces), [*typed_offset, len(text)]

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from gedprep.errors import input_error, require_extra
 from gedprep.execution import parallel_map
 from gedprep.files import StrPath
-from gedprep.formats.delimited import Sheet, plain_name
+from gedprep.formats.delimited import Sheet
+from gedprep.formats.grid import plain_name
 from gedprep.formats.sheet_writing import check_sheet_output, path_from, write_sheet
 from gedprep.speech import SAMPLE_RATE, AudioError, Recogniser, read_audio
 from gedprep.summary import Summary, progress

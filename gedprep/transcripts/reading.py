@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from gedprep.errors import GedprepError, input_error
-from gedprep.formats.delimited import Sheet, plain_name
+from gedprep.formats.delimited import Sheet
+from gedprep.formats.grid import plain_name
 from gedprep.summary import Summary
 from gedprep.table import Table, TableSource, open_table
 from gedprep.transcripts.network import MAX_TRANSCRIPTIONS, MAX_WORDS

@@ -65,6 +65,10 @@ def test_annotators_share_an_id_only_within_a_recording(labelled):
         ("source,corrected\nWell, no,Well no\n", "line 2: 3 cells under 2 column names"),
         ('source,corrected\n"a,b\nc,d\n', "line 2: the quotes"),
         ("original,fixed\na b,a c\n", "--column source=NAME"),
+        ("source,corrected,notes\nYes, he go.,Yes he goes.,\n", "line 2: 4 cells under 3 column names"),
+        ('{"source": "He go.", "corrected": [{"text": "He goes."}]}', "line 1: invalid row: `source` must be text"),
+        ('{"source": "He go.", "corrected": ["He", "goes", "."]}', "looks like a list of tokens"),
+        ("id,original,fixed,changed\n1,He go.,He goes.,1\n2,I is.,I am.,1\n", "--column source=NAME"),
         ("source,corrected\n", "nothing to label"),
         ('{"source": "a"}\n{"source": \n', "line 2: not valid JSON"),
     ],
@@ -77,6 +81,26 @@ def test_faults_are_named(labelled, text, message):
 def test_an_empty_correction_is_no_row_and_no_column_means_null(labelled):
     assert [row["text"] for row in labelled("a.csv", "source,corrected\nHe go.,\nHi.,Hi.\n")] == ["Hi."]
     assert labelled("a.csv", "source\nWell, he go.\n")[0]["labels"] is None
+
+
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "nan", "-"])
+def test_a_missing_value_s_mark_is_no_correction(labelled, mark):
+    assert [row["text"] for row in labelled("a.csv", f"source,corrected\nHe go.,{mark}\n{mark},{mark}\n")] == [mark]
+
+
+def test_a_column_of_0_and_1_does_not_make_a_sheet_token_labels(labelled):
+    rows = labelled("a.csv", 'id,"Teacher\nnotes",source,corrected,ok\n1,,go,goes,0,\n2,,Hi,Hi,1,\n')
+    assert [(row["labels"], row["Teacher notes"]) for row in rows] == [([1], None), ([0], None)]
+
+
+def test_mixed_quoting_in_a_tsv_is_warned_of(labelled, caplog):
+    labelled("a.tsv", 'source\tcorrected\nYes I am.\t"Yes, I am."\n5" long\t5" long\n')
+    assert "line 2 are a spreadsheet's" in caplog.text
+
+
+def test_invisible_marks_are_no_error(paired):
+    row = paired("\u200eA beau\u00adtiful day.\u200e Yes", "A beautiful day. Yes")
+    assert (row["tokens"][1], row["labels"]) == ("beau\u00adtiful", [0] * 5)
 
 
 def test_a_list_of_corrections_gives_annotators(labelled):

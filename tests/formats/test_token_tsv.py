@@ -48,6 +48,35 @@ def test_na_masks_a_token_and_is_itself_a_token(labelled):
     assert (row["tokens"], row["labels"], row["edits"]) == (["NA", "null", "#"], [0, None, 1], None)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "token\tlabel\tprediction\nThey\tc\ti\nwas\ti\tc\n",
+        "They\tc\t1\nwas\ti\t0\n",
+        "1\tThey\tc\n2\twas\ti\n",
+        "label\ttoken\nc\tThey\ni\twas\n",
+    ],
+)
+def test_the_right_columns_are_found(labelled, text):
+    (row,) = labelled("a.tsv", text, format="token-tsv")
+    assert (row["tokens"], row["labels"]) == (["They", "was"], [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("They\tc\ti\nwas\ti\tc\n", "two columns"), ("token\tcorrect\nThey\t1\nwas\t0\n", "1 means")]
+)
+def test_doubtful_columns_are_refused(labelled, text, message):
+    with pytest.raises(GedprepError, match=message):
+        labelled("a.tsv", text)
+
+
+def test_tokens_alone_have_null_labels(labelled):
+    assert [(row["text"], row["labels"]) for row in labelled("a.tsv", "They\nwas\n\nHi\n")] == [
+        ("They was", None),
+        ("Hi", None),
+    ]
+
+
 def test_an_unknown_label_is_refused(labelled):
     with pytest.raises(GedprepError, match=r"line 3: .* but is 'x'"):
         labelled("a.tsv", "a\tc\nb\ti\nc\tx\n")

@@ -73,6 +73,12 @@ def test_invalid_edits_name_the_line(labelled, edits, message):
         labelled("a.json", json.dumps({"text": "It is good.", "edits": [[0, edits]]}))
 
 
+@pytest.mark.parametrize("edits", [[[0, 99, "x"]], [[0, 4, "x"], [2, 6, "y"]]])
+def test_only_the_annotator_at_fault_is_skipped(labelled, edits):
+    rows = labelled("a.json", json.dumps({"text": "It is good.", "edits": [[0, []], [1, edits]]}), skip_invalid=True)
+    assert [row["annotator"] for row in rows] == ["0"]
+
+
 WORDS = st.sampled_from(["He", "go", "the", "cats", "don't", ".", ",", "!", '"', "\n"])
 
 

@@ -24,6 +24,11 @@ def test_tidying_up_after_a_filler_is_no_error(spoken):
     assert marked(spoken("um, she came and, they left.", "She came and they left.")) == ["she", ","]
 
 
+@pytest.mark.parametrize("source", ["If it rains um, we stay.", "um- If it uh -- rains, (um) we er, stay."])
+def test_a_filler_s_punctuation_is_no_error(spoken, source):
+    assert marked(spoken(source, "If it rains, we stay.")) == []
+
+
 def test_words_that_look_like_fillers_stay(spoken):
     text = "uh-huh to err by 5 mm in the ER"
     assert "".join(spoken(text, text)["tokens"]) == text.replace(" ", "")

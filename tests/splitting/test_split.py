@@ -95,6 +95,11 @@ def test_rows_of_one_id_never_part(split):
     assert len({(row["recording"], row["fold"]) for row in done if row["recording"]}) == 41
 
 
+def test_rows_without_a_recording_stay_with_their_document(split):
+    rows = [{**row, "document": row["recording"], "recording": None} for row in corpus([5] * 6)]
+    assert len({(row["document"], row["fold"]) for row in split(rows, folds=3)}) == 6
+
+
 def test_identical_sentences_across_splits_are_reported(split, caplog):
     caplog.set_level("INFO", "gedprep")
     split([{**row, "tokens": ["Dear", "Sir"], "labels": [0, 0]} for row in corpus([1] * 3)], folds=3)
