@@ -21,13 +21,13 @@ _MAX_LEXEMES = 200_000
 
 
 def split_lines(lines: pa.Array, lowercase: bool) -> pa.ListArray:
-    """The tokens of lines that are already tokenised."""
+    """The dictionary-encoded tokens of lines that are already tokenised."""
     words, places, offsets = _distinct_words(lines)
-    return pa.ListArray.from_arrays(offsets, (_lowered(words) if lowercase else words).take(places))
+    return pa.ListArray.from_arrays(offsets, pc.dictionary_encode(_lowered(words) if lowercase else words).take(places))
 
 
 class BulkTokenizer:
-    """Tokens come out folded, and in lower case if asked."""
+    """Tokens come out dictionary-encoded, folded, and in lower case if asked."""
 
     def __init__(self, lang: str, lowercase: bool) -> None:
         self._lang, self._lowercase = lang, lowercase
@@ -39,15 +39,16 @@ class BulkTokenizer:
             blank_pipeline.cache_clear()
             self._load_rules()
         if self._without_special_cases is None:
-            return self._cut_lines(lines)
+            return _encoded(self._cut_lines(lines))
         words, places, offsets = _distinct_words(lines)
-        pieces = self._cut_words(words).take(places)
-        sentences = pa.ListArray.from_arrays(pieces.offsets.take(offsets), pieces.values)
-        doubtful = np.flatnonzero(pieces.is_null().to_numpy(zero_copy_only=False))
-        if not len(doubtful):
-            return sentences
+        cut = self._cut_words(words)
+        doubtful = np.flatnonzero(cut.is_null().to_numpy(zero_copy_only=False)[places.to_numpy()])
         redone = np.unique(np.searchsorted(offsets, doubtful, side="right") - 1)
-        return _replaced(sentences, redone, self._cut_lines(lines.take(redone)))
+        # Encoded together, so that words and whole lines share one dictionary.
+        both = _encoded(pa.concat_arrays([cut, self._cut_lines(lines.take(redone))]))
+        pieces = both.take(places)
+        sentences = pa.ListArray.from_arrays(pieces.offsets.take(offsets), pieces.values)
+        return _replaced(sentences, redone, both[len(cut) :]) if len(redone) else sentences
 
     def _load_rules(self) -> None:
         spacy = import_spacy()
@@ -96,6 +97,10 @@ class BulkTokenizer:
 
     def _cased(self, tokens: list[str]) -> tuple[str, ...]:
         return tuple(map(str.lower, tokens) if self._lowercase else tokens)
+
+
+def _encoded(lists: pa.ListArray) -> pa.ListArray:
+    return pa.ListArray.from_arrays(lists.offsets, pc.dictionary_encode(lists.values))
 
 
 def _distinct_words(lines: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:

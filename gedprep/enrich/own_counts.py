@@ -62,6 +62,7 @@ class _Encoder:
     def __call__(self, sentences: pa.ListArray, /) -> tuple[pa.Table, Summary]:
         encoded = pc.dictionary_encode(sentences.flatten())
         words = pa.array([fold(word).lower() for word in encoded.dictionary.to_pylist()], pa.string())
+        tokens = pc.dictionary_encode(words).take(encoded.indices)
         summary = Summary()
         summary.count("tokens", times=len(encoded))
-        return encode_sentences(pa.ListArray.from_arrays(sentences.offsets, words.take(encoded.indices))), summary
+        return encode_sentences(pa.ListArray.from_arrays(sentences.offsets, tokens)), summary

@@ -26,17 +26,24 @@ BUCKET_TOKENS = 2_000_000
 
 # A row for each token: its word and the next two, with 0 for those past the end of the sentence.
 _WINDOWS = pa.schema([(place, pa.int32()) for place in ("first", "second", "third")])
-_BIGRAMS = pa.schema([("first", pa.int32()), ("second", pa.int32()), ("count", pa.int64())])
+_TRIGRAMS = _WINDOWS.append(pa.field("count", pa.int64()))
+_BIGRAMS = _TRIGRAMS.remove(2)
 _CHUNK_WORDS = pa.schema([("chunk", pa.int32()), ("place", pa.int32()), ("word", pa.string()), ("count", pa.int64())])
 _BATCH_ROWS = 1 << 18
 
 
 def encode_sentences(sentences: pa.ListArray) -> pa.Table:
-    """A chunk, in one row: its distinct words, and its text as their numbers from 1, with 0 after each sentence."""
-    encoded = pc.dictionary_encode(sentences.flatten())
+    """A chunk, in one row: its distinct words, and its text as their numbers from 1, with 0 after each sentence.
+
+    The tokens are dictionary-encoded, and the dictionary may hold words that none of them is.
+    """
+    tokens = sentences.flatten()
+    places = tokens.indices.to_numpy()
+    used = np.zeros(len(tokens.dictionary), bool)
+    used[places] = True
     ends = np.cumsum(pc.list_value_length(sentences).to_numpy())
-    numbers = np.insert(encoded.indices.to_numpy() + 1, ends, 0)
-    columns = {"words": encoded.dictionary, "numbers": pa.array(numbers, pa.int32())}
+    numbers = np.insert(np.cumsum(used, dtype=np.int32)[places], ends, 0)
+    columns = {"words": tokens.dictionary.filter(used), "numbers": pa.array(numbers, pa.int32())}
     return pa.table({name: pa.ListArray.from_arrays([0, len(values)], values) for name, values in columns.items()})
 
 
@@ -138,23 +145,25 @@ def _count_bucket(database: duckdb.DuckDBPyConnection, spilled: list[Path], buck
     if bigrams.exists() and trigrams.exists():
         return
     database.register("windows", pa.RecordBatchReader.from_batches(_WINDOWS, _read_windows(spilled, bucket)))
-    query = "SELECT *, count(*) AS count FROM windows WHERE second > 0 GROUP BY ALL ORDER BY ALL"
-    counted = database.sql(query).to_arrow_reader(_BATCH_ROWS)
-    pairs = [_BIGRAMS.empty_table()]
-    with _writer(trigrams, counted.schema) as writer:
-        for batch in counted:
-            writer.write_batch(batch.filter(pc.greater(batch["third"], 0)))
-            pairs.append(_sum_pairs(batch))
+    # Sorting and then adding up neighbours takes half the time of GROUP BY with ORDER BY.
+    ordered = database.sql("SELECT *, 1::BIGINT AS count FROM windows WHERE second > 0 ORDER BY 1, 2, 3")
+    runs = [_add_up(batch, _TRIGRAMS) for batch in ordered.to_arrow_reader(_BATCH_ROWS)]
+    # A run may go on from one batch into the next.
+    counted = _add_up(pa.concat_tables([_TRIGRAMS.empty_table(), *runs]), _TRIGRAMS)
+    with _writer(trigrams, _TRIGRAMS) as writer:
+        writer.write_table(counted.filter(pc.greater(counted["third"], 0)), _BATCH_ROWS)
     with _writer(bigrams, _BIGRAMS) as writer:
-        # Summed again, since a pair may run on from one batch into the next.
-        writer.write_table(_sum_pairs(pa.concat_tables(pairs)), _BATCH_ROWS)
+        writer.write_table(_add_up(counted, _BIGRAMS), _BATCH_ROWS)
 
 
-def _sum_pairs(ordered: pa.Table | pa.RecordBatch) -> pa.Table:
-    """Equal pairs are neighbours already, which saves grouping and sorting them a second time."""
-    first, second, count = (ordered[name].to_numpy() for name in _BIGRAMS.names)
-    starts = np.flatnonzero(np.diff(first, prepend=0) | np.diff(second, prepend=0))
-    return pa.table([first[starts], second[starts], np.add.reduceat(count, starts)], schema=_BIGRAMS)
+def _add_up(ordered: pa.Table | pa.RecordBatch, schema: pa.Schema) -> pa.Table:
+    """One row for each run of equal grams."""
+    *words, count = (ordered[name].to_numpy() for name in schema.names)
+    is_start = np.ones(len(count), bool)
+    is_start[1:] = np.logical_or.reduce([ids[1:] != ids[:-1] for ids in words])
+    starts = np.flatnonzero(is_start)
+    totals = np.diff(np.insert(np.cumsum(count), 0, 0)[np.append(starts, len(count))])
+    return pa.table([*(ids[starts] for ids in words), totals], schema=schema)
 
 
 def _save(result: duckdb.DuckDBPyRelation, path: Path) -> None:
@@ -169,7 +178,7 @@ def _writer(path: Path, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     # Not DuckDB's own writer, whose bytes depend on the number of threads.
     with (
         atomic_output(path) as draft,
-        pq.ParquetWriter(draft, schema, compression="zstd", use_dictionary=["count"]) as writer,
+        pq.ParquetWriter(draft, schema, compression="zstd", use_dictionary=["count"], write_statistics=False) as writer,
     ):
         yield writer
 
