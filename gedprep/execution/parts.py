@@ -42,6 +42,10 @@ class Workspace:
         self.folder = folder
         self._parts = 0
 
+    def within(self, name: str) -> "Workspace":
+        """Room for other tasks of the same run."""
+        return Workspace(self.folder / name)
+
     def compute(
         self,
         description: str,

@@ -67,8 +67,7 @@ class M2Reader(Reader):
             annotations = [TokenEdits(name, edits) for name in names if (edits := found[name]) is not None]
             yield Passage(str(ordinal), line, sentence, annotations, fields)
         if anyone_absent:
-            meaning = "accepted the sentence" if absence_accepts else "did not see the sentence, and gets no row"
-            summary.notes.append(f"{self.path.name}: an annotator with no line in a block {meaning} (see --absent)")
+            summary.notes.append(absence_note(self.path, absence_accepts))
         if self._heading and not fields:
             summary.warn(f"no sentence of {self.path} matches --heading {self._heading.pattern!r}")
 
@@ -141,6 +140,11 @@ class M2Reader(Reader):
                 yield from texts[:-1]
                 unfinished = texts[-1:]
         yield "".join(unfinished)
+
+
+def absence_note(path: Path, accepts: bool) -> str:
+    meaning = "accepted the sentence" if accepts else "did not see the sentence, and gets no row"
+    return f"{path.name}: an annotator with no line in a block {meaning} (see --absent)"
 
 
 def _document_of(sentence: str, heading: re.Pattern[str]) -> str | None:

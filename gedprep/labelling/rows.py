@@ -35,7 +35,7 @@ def to_arrow(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:
     columns: dict[str, pa.Array] = {}
     for field in schema:
         if field.name == "offsets":
-            columns[field.name] = _offsets(rows, columns["tokens"])
+            columns[field.name] = spaced_offsets(columns["tokens"], rows)
         elif field.name in COLUMNS or field.name == "disfluency":
             columns[field.name] = pa.array(list(map(attrgetter(field.name), rows)), field.type)
         else:
@@ -48,7 +48,8 @@ def _as(kind: pa.DataType, value: Any) -> Any:
     return str(value) if value is not None and not isinstance(value, str) and pa.types.is_string(kind) else value
 
 
-def _offsets(rows: Sequence[Row], tokens: pa.ListArray) -> pa.ListArray:
+def spaced_offsets(tokens: pa.ListArray, rows: Sequence[Row] = ()) -> pa.ListArray:
+    """Offsets of tokens with a space between, except in those `rows` that have their own."""
     bounds = tokens.offsets.to_numpy()
     lengths = pc.utf8_length(tokens.values).to_numpy()
     passed = np.concatenate([[0], np.cumsum(lengths + 1)])

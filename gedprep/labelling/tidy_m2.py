@@ -1,0 +1,142 @@
+"""A short cut for M2 as programs write it: whole slabs of the file become columns, with no Python object for a token.
+
+Whatever is unusual or invalid raises `Untidy`, and the general reader starts again. Tests hold the two to one result.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gedprep.edits import M2_NONE, UNCORRECTED_TYPES
+from gedprep.files import read_chunks
+from gedprep.formats.m2 import NOOP, absence_note
+from gedprep.labelling.policies import Policy
+from gedprep.labelling.rows import spaced_offsets
+from gedprep.labelling.settings import Origin
+from gedprep.own_process import spare_pandas
+from gedprep.summary import Summary
+from gedprep.table.schema import EDIT
+
+_SLAB_CHARACTERS = 1 << 20
+_WORD = r"[^|\pZ\pC]"
+_WORDS = rf"{_WORD}+(?: {_WORD}+)*"
+_TIDY_LINE = (
+    r"^(?:|S(?: [^\pZ\p{Cc}]+)+"
+    rf"|A -?\d{{1,9}} -?\d{{1,9}}\|\|\|{_WORDS}(?:\|\|\|(?:{_WORDS})?){{3}}\|\|\|(?:0|[1-9]\d{{0,5}}))$"
+)
+_ANNOTATORS = 10**6
+
+
+class Untidy(Exception):
+    pass
+
+
+class Slab(NamedTuple):
+    """Whole blocks of one file."""
+
+    text: str
+    id_prefix: str
+    first_ordinal: int
+
+
+def slabs(origins: Sequence[Origin], encoding: str | None) -> Iterator[Slab]:
+    for origin in origins:
+        text, ordinal = "", 1
+        for chunk in read_chunks(origin.path, encoding):
+            text += chunk
+            if len(text) > _SLAB_CHARACTERS:
+                if not (cut := text.rfind("\nS ") + 1):
+                    raise Untidy
+                yield Slab(text[:cut], origin.id_prefix, ordinal)
+                ordinal += text.count("\nS ", 0, cut) + text.startswith("S ")
+                text = text[cut:]
+        yield Slab(text, origin.id_prefix, ordinal)
+
+
+def absence_notes(origins: Sequence[Origin], rows: Iterator[pa.Table]) -> list[str]:
+    """For each file in which some annotator lacks a row."""
+    annotators: dict[str, set[str]] = {origin.id_prefix: set() for origin in origins}
+    fewest = dict.fromkeys(annotators, _ANNOTATORS)
+    for slab in rows:
+        prefix = slab["id"][0].as_py().rstrip("0123456789")
+        annotators[prefix].update(pc.unique(slab["annotator"]).to_pylist())
+        fewest[prefix] = min(fewest[prefix], pc.min(pc.value_counts(slab["id"]).field("counts")).as_py())
+    return [
+        absence_note(each.path, False) for each in origins if fewest[each.id_prefix] < len(annotators[each.id_prefix])
+    ]
+
+
+@dataclass
+class TidyWorker:
+    policy: Policy
+    schema: pa.Schema
+
+    def load(self) -> None:
+        spare_pandas()
+
+    def __call__(self, slab: Slab) -> tuple[pa.Table, Summary]:
+        lines = pc.split_pattern(pa.array([slab.text]), "\n").values
+        is_sentence, is_edit = (pc.starts_with(lines, mark) for mark in "SA")
+        if not pc.all(pc.match_substring_regex(lines, _TIDY_LINE)).as_py() or not pc.any(is_edit).as_py():
+            raise Untidy
+        texts = pc.utf8_slice_codeunits(lines.filter(is_sentence), 2)
+        block_of_line = (np.cumsum(_flags(is_sentence)) - 1)[_flags(is_edit)]
+        fields = pc.split_pattern(lines.filter(is_edit), "|||")
+        span, kind, correction, required, comment, annotator = (pc.list_element(fields, place) for place in range(6))
+        keys, row_of_line = np.unique(block_of_line * _ANNOTATORS + _numbers(annotator), return_inverse=True)
+        blocks, annotators = np.divmod(keys, _ANNOTATORS)
+        # A block with no A line would change what absence means in the whole file.
+        if blocks[0] < 0 or len(np.unique(blocks)) < len(texts):
+            raise Untidy
+        tokens = pc.split_pattern(texts.take(blocks), " ")
+        lengths = np.diff(tokens.offsets.to_numpy())
+
+        real = np.flatnonzero(_flags(pc.not_equal(pc.utf8_lower(kind), NOOP)))
+        real = real[np.argsort(row_of_line[real], kind="stable")]
+        rows, kind, correction = row_of_line[real], kind.take(real), correction.take(real)
+        starts, ends = (_numbers(pc.list_element(pc.split_pattern(span.take(real), " "), place)) for place in (1, 2))
+        if ((starts < 0) | (starts > ends) | (ends > lengths[rows])).any():
+            raise Untidy
+        correction = pc.if_else(pc.equal(correction, M2_NONE), "", correction)
+        edits = [starts, ends, correction, kind, kind, required.take(real), comment.take(real)]
+        edit_bounds = np.searchsorted(rows, np.arange(len(keys) + 1)).astype(np.int32)
+
+        owner = self._owners(tokens.offsets.to_numpy(), rows, starts, ends, kind)
+        ordinals = pa.array(blocks + slab.first_ordinal).cast(pa.string())
+        columns = {
+            "id": pc.binary_join_element_wise(slab.id_prefix, ordinals, ""),
+            "annotator": pa.array(annotators).cast(pa.string()),
+            "tokens": tokens,
+            "text": texts.take(blocks),
+            "offsets": spaced_offsets(tokens),
+            "edits": pa.ListArray.from_arrays(edit_bounds, pa.StructArray.from_arrays(edits, fields=list(EDIT))),
+            "labels": pa.ListArray.from_arrays(tokens.offsets, (owner >= 0).astype(np.int8)),
+            "error_types": pa.ListArray.from_arrays(tokens.offsets, kind.take(pa.array(owner, mask=owner < 0))),
+        }
+        return pa.Table.from_pydict(columns, self.schema), Summary(kept=len(keys))
+
+    def _owners(
+        self, bounds: np.ndarray, rows: np.ndarray, starts: np.ndarray, ends: np.ndarray, kinds: pa.Array
+    ) -> np.ndarray:
+        """For each token, the edit that gives its type, or -1: `token_labels` for many rows at once."""
+        lengths, covers = np.diff(bounds)[rows], starts < ends
+        widths = np.where(covers, ends - starts, (starts < lengths) | self.policy.marks_last_token_for_missing_end)
+        if not self.policy.marks_uncorrected:
+            widths[_flags(pc.is_in(kinds, pa.array(UNCORRECTED_TYPES)))] = 0
+        edit = np.repeat(np.arange(len(rows)), widths)
+        firsts = bounds[rows] + np.minimum(starts, lengths - 1) - (np.cumsum(widths) - widths)
+        claims = np.full(bounds[-1], -1)
+        np.maximum.at(claims, firsts[edit] + np.arange(len(edit)), edit + len(rows) * covers[edit])
+        return np.where(claims >= len(rows), claims - len(rows), claims)
+
+
+def _flags(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def _numbers(texts: pa.Array) -> np.ndarray:
+    return texts.cast(pa.int32()).to_numpy()
