@@ -25,7 +25,7 @@ _LINE = re.compile(
 )
 # What tells the format: two offsets, a target as long as they say, and two numbers. It takes any separator, so that a
 # file that a spreadsheet has saved again is refused as CWI data, with the cause.
-_SPAN = re.compile(r"[\t;,](\d{1,9})[\t;,](\d{1,9})[\t;,]([^\t;,\d][^\t;,]{0,200})(?:[\t;,]\d+){2}")
+_SPAN = re.compile(r"[\t;,](\d{1,9})[\t;,](\d{1,9})[\t;,]([^\t;,]{1,200})(?:[\t;,]\d+){2}")
 
 
 class _Target(NamedTuple):
