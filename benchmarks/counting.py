@@ -1,7 +1,6 @@
-"""Speed and peak memory of `count` on generated text, and of the text enrichers on W&I train.
+"""Speed and peak memory of `count` on generated text, and of looking up W&I train in its store.
 
 GEDPREP_CORPORA=FOLDER python benchmarks/counting.py [--tokens 100000000] [--jobs N]
-GEDPREP_CORPORA=FOLDER python benchmarks/counting.py --scaling     # each enricher at one and ten times W&I train
 """
 
 import argparse
@@ -18,10 +17,9 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from wordfreq import top_n_list
 
-from gedprep.files import read_lines
+import gedprep
 
 VOCABULARY = 1_000_000
 BLOCK_TOKENS = 1_000_000
@@ -44,17 +42,8 @@ def write_zipf_text(path, tokens):
             tokens -= size + np.count_nonzero(after)
 
 
-def write_wi_train(path, copies=1):
-    """Each copy has its own ids and its own turn of the words, so that the number of distinct grams grows too."""
-    files = sorted(Path(os.environ["GEDPREP_CORPORA"], "wi").glob("*.train.*.m2*"))
-    sentences = [line.split()[1:] for file in files for line in read_lines(file) if line.startswith("S ")]
-    random = np.random.default_rng(0)
-    schema = pa.schema({"id": pa.string(), "annotator": pa.string(), "tokens": pa.list_(pa.string())})
-    with pq.ParquetWriter(path, schema) as writer:
-        for copy in range(copies):
-            tokens = [list(random.permutation(words)) for words in sentences] if copy else sentences
-            ids = [f"{copy}:{number}" for number in range(len(tokens))]
-            writer.write_table(pa.table([ids, ["0"] * len(ids), tokens], schema=schema), 4096)
+def write_wi_train(path):
+    gedprep.label(sorted(Path(os.environ["GEDPREP_CORPORA"], "wi").glob("*.train.*.m2*")), path)
 
 
 def measure(name, *arguments):
@@ -87,28 +76,11 @@ def counting(scratch, tokens, jobs):
     measure("enrich ngrams, W&I train", "enrich", "ngrams", table, "--counts", f"zipf={store}", "-o", output, *jobs)
 
 
-def scaling(scratch, stages, jobs):
-    tables = {copies: scratch / f"wi-{copies}.parquet" for copies in (1, 10)}
-    for copies, table in tables.items():
-        write_wi_train(table, copies)
-    for stage in stages:
-        small, large = (
-            measure(f"{stage}, {copies} x", "enrich", *stage.split(), table, "-o", scratch / "enriched.parquet", *jobs)
-            for copies, table in tables.items()
-        )
-        print(f"  time {large[0] / small[0]:.1f} x, memory {large[1] / small[1]:.2f} x")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tokens", type=int, default=100_000_000)
     parser.add_argument("--jobs")
-    parser.add_argument("--scaling", nargs="*", metavar="STAGE", help="such as 'ngrams --self'")
     arguments = parser.parse_args()
     jobs = ["--jobs", arguments.jobs] if arguments.jobs else []
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.scaling is None:
-            counting(Path(folder), arguments.tokens, jobs)
-        else:
-            stages = arguments.scaling or ["ngrams --self", "complexity", "syntax --engine spacy"]
-            scaling(Path(folder), stages, jobs)
+        counting(Path(folder), arguments.tokens, jobs)

@@ -51,7 +51,7 @@ def train(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
 @options.encoding
 @device
 def predict(model: str, input: str, output: str, **arguments: Any) -> None:
-    """Mark errors in a table, or in plain text with a sentence a line."""
+    """Mark errors in a table or in plain text, a sentence a line."""
     from gedprep.detect import prediction
 
     prediction.predict(model, input, output, **arguments)
@@ -84,7 +84,7 @@ def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
 @click.option("--variant", "variants", multiple=True, metavar="NAME", help="Run only this variant; may be repeated.")
 @device
 def experiment(config: str, output: str, **arguments: Any) -> None:
-    """Train and score variants over folds and seeds, from a TOML file."""
+    """Train and score a TOML file's variants over folds and seeds."""
     from gedprep.detect import experiments
 
     click.echo(experiments.experiment(config, output, **arguments).joinpath("results.md").read_text("utf-8"), nl=False)

@@ -29,6 +29,13 @@ class _Commands(click.Group):
         location = self._locations.get(cmd_name)
         return pkgutil.resolve_name(f"gedprep.cli.{location}") if location else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self._locations and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}; the commands are {', '.join(self._locations)}.")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -23,7 +23,7 @@ from gedprep.cli import options
 )
 @click.option("--audio-root", metavar="DIR", help="The folder that holds the recordings now, if they have moved.")
 def report(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
-    """Write one HTML file of statistics, charts and highlighted sentences.
+    """Write an HTML file of statistics, charts and marked sentences.
 
     Tables under one NAME, such as the predictions for each fold, count as one. The first detector is the baseline.
     """

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gedprep.errors import GedprepError, input_error
-from gedprep.summary import Summary
+from gedprep.summary import Summary, log
 from gedprep.table import Selection, Table
 
 Row = dict[str, Any]
@@ -65,6 +65,11 @@ def training_rows(
         tables[0].require("fold")
     if part is not None and fold is None and not any("split" in table.columns for table in tables):
         Selection(tables[0], None, part)
+    for table in tables if fold is None else ():
+        if "fold" in table.columns:
+            log.warning(
+                f"warning: {table.name} has folds, but without --fold all of them are used and none is left to test on"
+            )
     train = [row for table in tables for row in _usable(_part(table, fold, part or "train"), columns, summary)]
     if not train:
         raise GedprepError(f"there are no labelled rows to train on in {', '.join(table.name for table in tables)}")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ufal import udpipe
 
 from gedprep.errors import input_error
-from gedprep.own_process import import_spacy
+from gedprep.text.tagging import Tagger
 
 
 class Analysis(NamedTuple):
@@ -51,18 +51,10 @@ class SpacyParser:
     folder: Path
 
     def load(self) -> None:
-        self._pipeline = import_spacy().load(self.folder, exclude=["ner", "senter"])
-        if "parser" not in self._pipeline.pipe_names:
-            raise input_error(self.folder, None, "this spaCy model has no parser")
+        self._tagger = Tagger(self.folder)
 
     def parse(self, sentences: Iterable[list[str]]) -> Iterator[list[Analysis]]:
-        from spacy.tokens import Doc
-
-        docs = (
-            Doc(self._pipeline.vocab, tokens, sent_starts=[place == 0 for place in range(len(tokens))])
-            for tokens in sentences
-        )
-        for doc in self._pipeline.pipe(docs, batch_size=64):
+        for doc in self._tagger(list(sentences), whole=True):
             yield [
                 Analysis(
                     token.lemma_ or None,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from gedprep.labelling.alignment import Operation, Words, align
-from gedprep.labelling.tagging import Tagger, load_pipeline
+from gedprep.text.tagging import Tagger, load_pipeline
 
 # ERRANT's merger takes time that grows with the fourth power of a stretch without a match.
 LONGEST_MERGED_STRETCH = 100

@@ -44,6 +44,8 @@ def write_table(
             for number, first in enumerate(groups, 1):
                 part = chain([first], islice(groups, GROUPS_PER_PART - 1))
                 _write_file(draft / f"part-{number:05d}.parquet", schema, part)
+    if output.suffix and not _is_single_file(output):
+        summary.warn(f"{output} is a folder of Parquet parts, whatever its name; `gedprep export` writes other formats")
     summary.report(step.stage, output)
     return Table(output)
 

@@ -1,1 +1,1 @@
-"""Tokenising, transcript conventions and the spaCy model."""
+"""Tokenising, transcript conventions and spaCy's model and analysis."""

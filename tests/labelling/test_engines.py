@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import gedprep
 from gedprep.labelling.alignment import align
 from gedprep.labelling.engines import FastEngine
-from gedprep.labelling.tagging import Tagger, load_pipeline
 from gedprep.text.spacy_model import find_spacy_model
+from gedprep.text.tagging import Tagger, load_pipeline
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +51,13 @@ def test_the_tagger_is_spacy_s(pipeline, corpora):
 
     expected = [analysis(pipeline(Doc(pipeline.vocab, words))) for words in sentences]
     assert list(map(analysis, Tagger(find_spacy_model())(sentences))) == expected
+
+
+def test_a_model_of_another_build_takes_no_short_cuts(tmp_path):
+    other = load_pipeline(find_spacy_model())
+    other.get_pipe("attribute_ruler").add([[{"LOWER": "a"}, {"LOWER": "b"}, {"LOWER": "c"}]], {"LEMMA": "abc"})
+    other.to_disk(tmp_path)
+    assert Tagger(tmp_path)([["a", "b", "c"]])[0][0].lemma_ == "abc"
 
 
 def errant_parallel(monkeypatch, pipeline, source, corrected, output):

@@ -29,12 +29,18 @@ class Tagger:
         self._model = model
         self._load()
 
-    def __call__(self, sentences: Sequence[Sequence[str]]) -> list[Any]:
+    def __call__(self, sentences: Sequence[Sequence[str]], whole: bool = False) -> list[Any]:
+        """spaCy's Docs. With `whole`, the parser may not divide one into sentences."""
         from spacy.tokens import Doc
 
         if len(self._nlp.vocab.strings) > self._strings_at_first + _MOST_STRINGS:
             self._load()
-        docs = [Doc(self._nlp.vocab, list(sentence)) for sentence in sentences]
+        starts = ([place == 0 for place in range(len(words))] if whole else None for words in sentences)
+        docs = [
+            Doc(self._nlp.vocab, list(words), sent_starts=start) for words, start in zip(sentences, starts, strict=True)
+        ]  # type: ignore[arg-type]
+        if not self._has_short_cuts:
+            return list(self._nlp.pipe(docs, batch_size=_PARSED_AT_ONCE))
         if worded := [doc for doc in docs if len(doc)]:
             for doc, vectors in zip(worded, self._encoder([words for words in sentences if words]), strict=True):
                 doc.tensor = vectors
@@ -49,13 +55,18 @@ class Tagger:
         import_spacy()
         from thinc.api import use_ops
 
-        from gedprep.labelling.token_rules import TokenRules
-        from gedprep.labelling.window_encoder import WindowEncoder
+        from gedprep.text.token_rules import TokenRules
+        from gedprep.text.window_encoder import WindowEncoder
 
         # NumPy's matrix products are faster than those of BLIS, thinc's default.
         with use_ops("numpy", use_blis=False):
             self._nlp = load_pipeline(self._model)
-        if self._nlp.pipe_names != _PIPELINE or not WindowEncoder.fits(self._nlp) or not TokenRules.fits(self._nlp):
-            raise input_error(self._model, None, "this model is not built like en_core_web_sm; use --engine errant")
-        self._encoder, self._rules = WindowEncoder(self._nlp), TokenRules(self._nlp)
+        if "parser" not in self._nlp.pipe_names:
+            raise input_error(self._model, None, "this spaCy model has no parser")
+        # They hold for models built like en_core_web_sm.
+        self._has_short_cuts = (
+            self._nlp.pipe_names == _PIPELINE and WindowEncoder.fits(self._nlp) and TokenRules.fits(self._nlp)
+        )
+        if self._has_short_cuts:
+            self._encoder, self._rules = WindowEncoder(self._nlp), TokenRules(self._nlp)
         self._strings_at_first = len(self._nlp.vocab.strings)
