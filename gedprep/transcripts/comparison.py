@@ -8,10 +8,10 @@ from typing import Any
 from rapidfuzz.distance import OSA, Levenshtein
 
 from gedprep.errors import GedprepError
-from gedprep.summary import Summary
+from gedprep.summary import Summary, log
 from gedprep.table import TableSource
 from gedprep.transcripts.agreement import alpha, shared_tokens
-from gedprep.transcripts.reading import Recordings, Stretch, Transcription, read_recordings
+from gedprep.transcripts.reading import Recordings, Stretch, Transcription, columns_present, read_recordings
 from gedprep.transcripts.words import plain_words
 
 _NO_VALUE = "(none)"
@@ -61,6 +61,8 @@ def compare_transcripts(
         if by:
             for value in {_group(row, by) for row in rows}:
                 groups[value].add([(row, sums) for row, sums in measured if _group(row, by) == value])
+    for message in summary.warnings:
+        log.warning(f"warning: {message}")
     result = overall.figures()
     if by:
         result |= {"by": by, "groups": {value: groups[value].figures() for value in sorted(groups)}}
@@ -151,12 +153,7 @@ def _references(
     summary: Summary,
 ) -> dict[Stretch, list[list[str]]]:
     """The words of each reference. Its columns may have their usual names, or those that the other file has."""
-    try:
-        found, _ = read_recordings(source, columns or {}, encoding, None, summary)
-    except GedprepError:
-        if not columns:
-            raise
-        found, _ = read_recordings(source, {}, encoding, None, summary)
+    found, _ = read_recordings(source, columns_present(source, columns or {}, encoding), encoding, None, summary)
     if not found.keys() & recordings.keys():
         first, other = (str(next(iter(keys), "nothing")) for keys in (recordings, found))
         raise GedprepError(f"the reference shares no recording with the file; it has {other!r}, and the file {first!r}")

@@ -17,6 +17,7 @@ from gedprep.transcripts.network import MAX_TRANSCRIPTIONS, MAX_WORDS
 
 MAX_CHARACTERS = 30_000
 _ROLES = ("source", "recording", "audio", "segment_start", "segment_end", "annotator", "id")
+_TABLE_COLUMNS = ("id", "item", "annotator", "tokens", "text", "labels", "edits")
 
 
 class Stretch(NamedTuple):
@@ -54,13 +55,13 @@ def read_recordings(
     source: TableSource, columns: Mapping[str, str], encoding: str | None, by: str | None, summary: Summary
 ) -> tuple[Recordings, str | None]:
     """The rows of a sheet or a table, and the name that the column `by` has there."""
-    if isinstance(source, Table | pa.Table) or Path(source).is_dir() or Path(source).suffix.lower() == ".parquet":
+    if _is_table(source):
         table = open_table(source)
         by = by and table.column_named(by)
         if by and pa.types.is_nested(table.schema.field(by).type):
             raise GedprepError(f"--by needs a column with one value per row, and {by!r} holds lists")
         return _table_recordings(table, columns, [by] if by else [], summary), by
-    sheet = open_sheet(Path(source), columns, encoding)
+    sheet = open_sheet(Path(str(source)), columns, encoding)
     names = [*sheet.column_of.values(), *sheet.others]
     if by and by not in names:
         known = {plain_name(name): name for name in names} | sheet.column_of
@@ -68,6 +69,21 @@ def read_recordings(
             raise input_error(sheet.path, None, f"no column {by!r} (it has {', '.join(names)})")
         by = known[plain_name(by)]
     return sheet_recordings(sheet, summary), by
+
+
+def columns_present(source: TableSource, columns: Mapping[str, str], encoding: str | None) -> dict[str, str]:
+    """Those of `columns` that apply to this sheet or table."""
+    if not columns:
+        return {}
+    if _is_table(source):
+        names = {name.casefold() for name in open_table(source).columns}
+        return {
+            role: name
+            for role, name in columns.items()
+            if plain_name(role) == "recording" and name.strip().casefold() in names
+        }
+    found = Sheet(Path(str(source)), [*_ROLES, *columns.values()], [], None, encoding).column_of
+    return {role: name for role, name in columns.items() if name in found}
 
 
 def open_sheet(path: Path, columns: Mapping[str, str] | None, encoding: str | None) -> Sheet:
@@ -99,17 +115,21 @@ def sheet_recordings(sheet: Sheet, summary: Summary) -> Recordings:
     return recordings
 
 
+def _is_table(source: TableSource) -> bool:
+    return isinstance(source, Table | pa.Table) or Path(source).is_dir() or Path(source).suffix.lower() == ".parquet"
+
+
 def _table_recordings(table: Table, columns: Mapping[str, str], extra: Iterable[str], summary: Summary) -> Recordings:
     """Rows go together by `id` if they have no recording, or if theirs is cut into several rows for each annotator."""
     named = {plain_name(role): name for role, name in columns.items()}
     if named.keys() - {"recording"}:
         raise GedprepError("in a table, --column can name only the role recording")
     key = table.column_named(named["recording"]) if named else "recording"
-    wanted = ("id", "annotator", "tokens", "text", "labels", "edits", key, "audio", "segment_start", "segment_end")
+    wanted = [*_TABLE_COLUMNS, key, "audio", "segment_start", "segment_end"]
     by_recording: dict[Stretch | None, list[Transcription]] = {}
     for cells in table.rows([*(name for name in wanted if name in table.columns), *extra]):
-        name = cells.get(key) or cells.get("audio")
-        stretch = Stretch(str(name), cells.get("segment_start"), cells.get("segment_end")) if name else None
+        name = cells.get("audio") if cells.get(key) in (None, "") else str(cells[key])
+        stretch = Stretch(name, cells.get("segment_start"), cells.get("segment_end")) if name else None
         tokens, edits = cells.pop("tokens"), cells.pop("edits", None)
         annotation = Annotation(tokens, cells.get("labels") or [], None if edits is None else len(edits))
         text = cells.get("text") or " ".join(tokens)
@@ -121,11 +141,17 @@ def _table_recordings(table: Table, columns: Mapping[str, str], extra: Iterable[
             summary.count("recordings that hold several texts, compared by id", str(stretch))
             stretch = None
         for row in rows:
-            group = recordings.setdefault(stretch or Stretch(row.cells["id"]), [])
+            group = recordings.setdefault(stretch or Stretch(_text_id(row)), [])
             if problem := _past_a_limit(row, group):
                 raise input_error(table.name, None, f"row {row.cells['id']}: {problem}")
             group.append(row._replace(transcribed=bool(stretch)))
     return recordings
+
+
+def _text_id(row: Transcription) -> str:
+    """`collect export` adds a suffix to the item's name where a worker changed the transcript."""
+    id, item = row.cells["id"], row.cells.get("item")
+    return item if isinstance(item, str) and id.startswith(f"{item}~") else id
 
 
 def _past_a_limit(row: Transcription, earlier: list[Transcription]) -> str | None:

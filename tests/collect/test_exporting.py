@@ -78,3 +78,14 @@ def test_status_shows_each_worker(spoken, command):
 
 def test_the_manifest_is_not_mistaken_for_the_store(spoken, command, tmp_path):
     assert f"did you mean {spoken.path}?" in command("collect", "status", tmp_path / "items.csv", fails=True).output
+
+
+def test_agreement_covers_changed_transcripts_where_a_recording_has_several_items(study, tone, tmp_path):
+    tone("a.wav"), tone("b.wav")
+    study = study("id,recording,audio,source\n1,r,a.wav,he go home\n2,r,b.wav,he go home\n")
+    for _ in range(2):
+        study.work("x", corrected="he goes home")
+        study.work("y", transcript="he go home now", corrected="he goes home now")
+    table = gedprep.label(gedprep.collect_export(study.path, tmp_path / "a.csv"), tmp_path / "t.parquet", jobs=1)
+    result = gedprep.compare_transcripts(table)
+    assert (result["recordings"], result["alpha"], result["alpha_tokens"]) == (2, 1, 6)

@@ -102,3 +102,22 @@ def test_mistakes_are_named(write, command):
     assert "no column 'level'" in command("transcripts", "compare", file, "--by", "level", fails=True).output
     other = write("b.csv", sheet([("r1.wav", "a")]))
     assert "it has 'r1.wav'" in command("transcripts", "compare", file, "--reference", other, fails=True).output
+
+
+def test_the_reference_may_have_only_some_of_the_named_columns(write):
+    file = write("a.csv", "recording,text,worker\nr,a b,x\nr,a c,y\n")
+    columns = {"source": "text", "annotator": "worker"}
+    references = [
+        write("b.csv", "Checked transcripts\nrecording,Text\nr,a b\n"),
+        table({"id": "r", "tokens": ["a", "b"]}),
+    ]
+    for reference in references:
+        assert gedprep.compare_transcripts(file, reference=reference, columns=columns)["wer"] == 1 / 4
+    with pytest.raises(gedprep.GedprepError, match="line 3: the recording cell is empty"):
+        gedprep.compare_transcripts(file, reference=write("c.csv", "recording,text\nr,a b\n,c\n"), columns=columns)
+
+
+def test_a_recording_may_be_numbered_zero():
+    rows = [{"id": id, "clip": 0, "tokens": ["a", "b"], "labels": [0, 1]} for id in "xy"]
+    result = gedprep.compare_transcripts(table(*rows), columns={"recording": "clip"})
+    assert (result["recordings"], result["alpha_tokens"]) == (1, 2)
