@@ -70,8 +70,10 @@ def _opened(tables: TableSource | Sequence[TableSource]) -> list[Table]:
 
 
 def _joined(name: str, parts: list[Table]) -> Table:
-    if len({"predictions" in part.columns for part in parts}) > 1:
-        raise GedprepError(f"only some of the tables named {name} hold predictions; give the others another name")
+    # Only shared columns are kept, and without `in_training` the rows that were trained on would be scored.
+    for column in ("predictions", "in_training"):
+        if len({column in part.columns for part in parts}) > 1:
+            raise GedprepError(f"only some of the tables named {name} hold {column}; give the others another name")
     shared = [field.name for field in parts[0].schema if all(field in list(part.schema) for part in parts)]
     rows = pa.concat_tables([part.to_arrow(shared) for part in parts])
     keys = Counter(zip(rows["id"].to_pylist(), rows["annotator"].to_pylist(), strict=True))

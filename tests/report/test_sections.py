@@ -163,3 +163,22 @@ def test_moved_audio_is_named_and_can_be_found_again(spoken, caplog):
     assert "--audio-root" in blocks([curves], Note)[0].text
     assert "No curves for right" in caplog.text
     assert blocks([next(speech(moved, SPEECH, quote=True))], Chart)
+
+
+def test_probabilities_on_the_bounds_are_candidates(table_of):
+    row = {"id": "s", "annotator": "0", "tokens": ["a", "b"], "labels": [0, 1], "predictions": [1, 0]}
+    (system,) = systems(table_of([row | {"probabilities": [0.9, 0.1]}]))
+    assert [block.quoted[0].focus for block in blocks(candidates(system), Sentences)] == [0, 1]
+
+
+def test_a_scheme_that_shares_some_types_with_errant_is_charted_in_its_own(table_of):
+    types = ["R:DET", "R:DET:FORM", "R:ADP"]
+    row = {"id": "s", "annotator": "0", "tokens": list("abc"), "labels": [1, 1, 1], "predictions": [1, 0, 0]}
+    sections = list(recall_by_type(systems(table_of([row | {"error_types": types}]))))
+    assert all(f"{name} (1)".encode() in blocks(sections, Chart)[0].svg for name in types)
+    assert {row[0] for row in blocks(sections, Grid)[0].rows} == {"replacement", *types}
+
+
+def test_joining_never_forgets_which_rows_were_trained_on(predicted):
+    with pytest.raises(gedprep.GedprepError, match="only some of the tables named run hold in_training"):
+        open_sources({"run": [predicted[:2], predicted[2:].drop_columns("in_training")]})

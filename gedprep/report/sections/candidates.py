@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from gedprep.report.blocks import Block, Note, Quoted, Section, Sentences, counted
@@ -19,7 +20,9 @@ def candidates(system: HeldOut) -> Iterator[Section]:
         return
     blocks: list[Block] = []
     for label, word, order in ((0, "correct", "descending"), (1, "incorrect", "ascending")):
-        against = pc.field("probability") <= 1 - CONFIDENT if label else pc.field("probability") >= CONFIDENT
+        # In the column's own precision, or a stored 0.9 would fall short of 0.9.
+        limit = pa.scalar(1 - CONFIDENT if label else CONFIDENT, pa.float32())
+        against = pc.field("probability") <= limit if label else pc.field("probability") >= limit
         found = tokens.filter((pc.field("label") == label) & against).sort_by([("probability", order)])
         bound = f"at most {1 - CONFIDENT:.1f}" if label else f"at least {CONFIDENT}"
         cut = f" The {_QUOTED} surest:" if len(found) > _QUOTED else ""
