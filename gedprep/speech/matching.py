@@ -34,6 +34,9 @@ class _Link(NamedTuple):
 def match(words: Sequence[SpokenWord], intervals: Sequence[Interval], fillers: Sequence[str]) -> Placed:
     """The score is the share of the words on both sides that agree, fillers and markup aside."""
     ours = [_word_forms(word) for word in words]
+    # A label has no context to show that it is the word of `5 mm` or `the ER`, but the row has.
+    written = {word.written.lower() for word in words if word.kind == "word"}
+    fillers = [filler for filler in fillers if filler.lower() not in written]
     labelled = [(found, forms) for found in intervals if (forms := _label_forms(found.label, fillers))]
     intervals, theirs = [found for found, _ in labelled], [forms for _, forms in labelled]
     times: list[Times | None] = [None] * len(words)
@@ -96,7 +99,8 @@ def _nearest_links(ours: list[Forms], theirs: list[Forms], words: range, interva
                     in_step = one_for_one and a - words.start == b - intervals.start
                     if similarity is not None and similarity >= (_ALIKE if not single else 0 if in_step else 0.5):
                         link = _Link(range(a - word_count, a), range(b - interval_count, b), similarity)
-                        options.append((before[0] + 0.01 + similarity, [*before[1], link]))
+                        # Of two readings that fit, the longer wins: `ten o'clock` over `ten` for `10:00`.
+                        options.append((before[0] + 0.01 + similarity + 1e-6 * interval_count, [*before[1], link]))
             best[a, b] = max(options, key=lambda option: option[0])
     return best[words.stop, intervals.stop][1]
 

@@ -10,7 +10,8 @@ MAX_READINGS = 6
 Reading = tuple[str, ...]
 
 _PIECE = re.compile(
-    r"(?P<currency>[$£€])?(?P<number>\d+(?:,\d{3})*(?:\.\d+)?)(?P<suffix>(?:st|nd|rd|th|'?s)(?![a-z]))?"
+    r"(?P<hour>[012]?\d):00(?![\d:])"
+    r"|(?P<currency>[$£€])?(?P<number>\d+(?:,\d{3})*(?:\.\d+)?)(?P<suffix>(?:st|nd|rd|th|'?s)(?![a-z]))?"
     r"|[^\W\d_]+(?:'[^\W\d_]+)*|[%&+@$£€]"
 )
 _SYMBOLS = {"%": "percent", "&": "and", "+": "plus", "@": "at", "$": "dollars", "£": "pounds", "€": "euros"}
@@ -27,12 +28,30 @@ def readings(written: str) -> list[Reading]:
 
 
 def _piece_readings(piece: re.Match[str]) -> list[Reading]:
-    if not piece["number"]:
+    if piece["hour"]:
+        hour = _number_readings(str(int(piece["hour"])), "")[0]
+        spoken = [f"{hour} o'clock", hour, f"{hour} hundred"]
+    elif piece["number"]:
+        digits = piece["number"].replace(",", "")
+        spoken = _number_readings(digits, piece["suffix"] or "")
+        if piece["currency"]:
+            spoken = _price_readings(digits, spoken, _SYMBOLS[piece["currency"]])
+    else:
         return [(_SYMBOLS.get(piece[0], piece[0]),)]
-    spoken = _number_readings(piece["number"].replace(",", ""), piece["suffix"] or "")
-    if piece["currency"]:
-        spoken = [f"{words} {_SYMBOLS[piece['currency']]}" for words in spoken]
-    return list(dict.fromkeys(tuple(re.findall("[a-z]+", words)) for words in spoken))
+    return list(dict.fromkeys(tuple(re.findall("[a-z']+", words)) for words in spoken))
+
+
+def _price_readings(digits: str, amounts: list[str], units: str) -> list[str]:
+    whole, _, fraction = digits.partition(".")
+    unit = units.removesuffix("s") if whole == "1" else units
+    if len(fraction) != 2:
+        return [f"{amount} {units if fraction else unit}" for amount in amounts]
+    large, small = (_number_readings(part.lstrip("0") or "0", "")[0] for part in (whole, fraction))
+    if fraction == "00":
+        return [f"{large} {unit}"]
+    coins = f"{small} {'pence' if units == 'pounds' else 'cents'}"
+    usual = [f"{large} {unit} {small}", f"{large} {small}", f"{large} {unit} and {coins}", f"{large} {unit} {coins}"]
+    return [*(usual if whole.strip("0") else [coins]), *(f"{amount} {units}" for amount in amounts)]
 
 
 def _number_readings(digits: str, suffix: str) -> list[str]:

@@ -96,7 +96,8 @@ def _continues(word: str, token: str, *, touching: bool) -> bool:
     word, token = fold(word).lower(), fold(token).lower()
     if word in _CURRENCIES:
         return token[0].isdigit()
-    if touching and word[-1].isalpha() and token.lstrip("'")[:1].isalpha():
+    # Only letters that have case: in Chinese, Japanese and Thai all the words of a clause touch.
+    if touching and word[-1].islower() and token.lstrip("'")[:1].islower():
         return True
     return bool(_CLITIC.fullmatch(token)) or (word, token) in _SPLIT_WORDS
 

@@ -1,6 +1,7 @@
 """`enrich timing`: when each token was spoken."""
 
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -28,6 +29,7 @@ from gedprep.text.transcript import default_fillers
 STAGE = "enrich timing"
 MAX_SUSPECTS_NAMED = 1000
 _USED_IF_PRESENT = ("text", "offsets", "recording", "audio", "segment_start", "segment_end")
+_START_COLUMN = re.compile(r"(start|begin|onset)[ _.]?(time|sec(ond)?s?|ms)?", re.IGNORECASE)
 
 Row = Mapping[str, Any]
 
@@ -92,6 +94,9 @@ class _Timing(Enricher):
     def __init__(self, table: Table, suspect_below: float) -> None:
         self.needs = ["id", "tokens", *(name for name in _USED_IF_PRESENT if name in table.columns)]
         self.suspect_below = suspect_below
+        self.unused_starts = (
+            [] if "segment_start" in table.columns else [*filter(_START_COLUMN.fullmatch, table.columns)]
+        )
         # Under the other policies fillers are tokens, and the words after them are marked all the same.
         self.fillers = default_fillers(table.setting("label", "lang", "en"))
         if table.setting("label", "policy") == "speech":
@@ -115,6 +120,11 @@ class _Timing(Enricher):
         return {field.name: [result[field.name] for result in results] for field in self.adds}
 
     def finish(self, rows: pa.Table, added: pa.Table, summary: Summary) -> pa.Table:
+        for name in self.unused_starts:
+            summary.warn(
+                f"the column {name!r} was not used, so each row was sought in its whole recording; if rows are "
+                "segments, call their times in seconds segment_start and segment_end, and label again"
+            )
         if suspects := rows["id"].filter(added["alignment_suspect"]).to_pylist():
             summary.count("suspect rows, marked in alignment_suspect", times=len(suspects))
             ids = list(dict.fromkeys(suspects))

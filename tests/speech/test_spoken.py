@@ -47,7 +47,16 @@ def test_text_without_a_token_is_a_filler_that_the_user_named():
 
 @pytest.mark.parametrize(
     ("written", "spoken"),
-    [("1990", "nineteen ninety"), ("21st", "twenty first"), ("£5", "five pounds"), ("3.5", "three point five")],
+    [
+        ("1990", "nineteen ninety"),
+        ("21st", "twenty first"),
+        ("£5", "five pounds"),
+        ("3.5", "three point five"),
+        ("$1", "one dollar"),
+        ("£2.00", "two pounds"),
+        ("£0.99", "ninety nine pence"),
+        ("09:00", "nine o'clock"),
+    ],
 )
 def test_numbers_are_read_aloud(written, spoken):
     assert readings(written)[0] == tuple(spoken.split())

@@ -45,6 +45,11 @@ def matched(stage, tmp_path):
         ("I can not go", "i cannot sil go", "0:1 1:2 1:2 3:4"),
         ("a well - known man", "a well-known man", "0:1 1:2 - 1:2 2:3"),
         ("in 1990 I left", "in nineteen ninety i left", "0:1 1:3 3:4 4:5"),
+        ("at 10:00 today", "at ten o'clock today", "0:1 1:3 3:4"),
+        ("at 10:00 today", "at ten today", "0:1 1:2 2:3"),
+        ("only $ 5.50 now", "only five dollars fifty now", "0:1 1:4 1:4 4:5"),
+        ("it is 5 mm long", "it is five mm long", "0:1 1:2 2:3 3:4 4:5"),
+        ("to the ER today", "to the er today", "0:1 1:2 2:3 3:4"),
         ("in 101 ways", "in one oh one ways", "0:1 1:4 4:5"),
         ("it is alright now", "it is all right now", "0:1 1:2 2:4 4:5"),
         ("we met Zbigniew there", "we met <unk> there", "0:1 1:2 2:3 3:4"),
@@ -137,3 +142,18 @@ def test_a_pipeline_with_timings_needs_no_audio(command, write, tmp_path):
     stages = 'run = "label"\nfiles = "in.csv"', 'run = "enrich_timing"\ntable = "@label"\ntimings = "t"'
     command("run", write("p.toml", "".join(f"[[stage]]\n{stage}\n" for stage in stages)), "-o", tmp_path / "out")
     assert list(map(spans, open_table(tmp_path / "out" / "enrich_timing.parquet").rows())) == ["2:3"]
+
+
+def test_words_that_are_written_without_spaces_get_their_own_times(matched):
+    text = "我昨天去学校"
+    offsets = [{"start": place, "end": place + 1} for place in range(len(text))]
+    row = matched({"text": text, "tokens": list(text), "offsets": offsets}, "我 昨天 去 学校")
+    assert spans(row) == "0:1 1:2 1:2 2:3 3:4 3:4"
+
+
+@pytest.mark.parametrize(
+    ("column", "warns"), [("Start time", True), ("segment_start", False), ("started_school", False)]
+)
+def test_a_start_column_that_goes_unused_is_named(matched, caplog, column, warns):
+    matched({"tokens": ["go"], column: 0.0}, "go")
+    assert (f"{column!r} was not used" in caplog.text) == warns
