@@ -40,7 +40,7 @@ def paired_rows(gold: Selection, predicted: Table, columns: list[str]) -> Iterat
     The predictions may cover the gold's selected part or all of it, and give a sentence once or once per annotator.
     """
     sentences = _first_rows(gold, ["id", "tokens"])
-    theirs = [_as_predictions(row) for row in _first_rows(Selection(predicted), _system_columns(predicted)).values()]
+    theirs = _system_rows(predicted)
     everything = _first_rows(Selection(gold.table), ["id", "tokens"])
     every_row = list(gold.rows(["id", "tokens"]))
     # An export to token TSV repeats a sentence for each annotator.
@@ -65,6 +65,18 @@ def paired_rows(gold: Selection, predicted: Table, columns: list[str]) -> Iterat
         )
     for row in gold.rows(columns):
         yield {**by_id[row["id"]], **row}
+
+
+def _system_rows(table: Table) -> list[Row]:
+    """One for each sentence."""
+    first: dict[str, Row] = {}
+    for row in table.rows(_system_columns(table)):
+        own = _as_predictions(row)
+        if first.setdefault(row["id"], own)["predictions"] != own["predictions"]:
+            raise input_error(
+                table.name, None, f"its annotators differ on {row['id']}; keep one with `label --annotator`"
+            )
+    return list(first.values())
 
 
 def _system_columns(table: Table) -> list[str]:

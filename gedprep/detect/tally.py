@@ -17,6 +17,7 @@ from gedprep.classes import (
 )
 from gedprep.detect.corpus import Row
 from gedprep.detect.scores import precision_recall_f05, scores
+from gedprep.edits import UNCORRECTED_TYPES
 from gedprep.errors import GedprepError
 
 MEASURES = ("precision", "recall", "f05")
@@ -65,9 +66,9 @@ class Tally:
         return scores(*np.sum([counts for own in self._counts.values() for counts in own.values()], 0))
 
     def overall(self) -> dict[str, Any]:
-        """The annotators' mean scores, and their summed counts."""
-        each = self.by_annotator().values()
-        return self.pooled() | {name: float(np.mean([own[name] for own in each])) for name in MEASURES}
+        """Summed counts, and the mean scores of the annotators who had an error to find or one marked."""
+        each = [own for own in self.by_annotator().values() if own["tp"] + own["fp"] + own["fn"]]
+        return self.pooled() | {name: sum(own[name] for own in each) / max(len(each), 1) for name in MEASURES}
 
     def intervals(self, resamples: int, seed: int) -> dict[str, list[float]]:
         """95% percentile intervals of the overall scores, from resampling whole groups."""
@@ -84,11 +85,15 @@ class Tally:
         for _ in range(resamples):
             drawn = np.bincount(random.integers(len(self.groups), size=len(self.groups)), minlength=len(self.groups))
             sums = [np.bincount(annotators, drawn[groups] * count) for count in counts]
-            present = np.bincount(annotators, drawn[groups]) > 0
-            samples.append([measure[present].mean() for measure in precision_recall_f05(*sums)])
+            scored = max(np.count_nonzero(np.sum(sums, axis=0)), 1)
+            samples.append([measure.sum() / scored for measure in precision_recall_f05(*sums)])
         return dict(zip(MEASURES, np.percentile(samples, [2.5, 97.5], axis=0).T.tolist(), strict=True))
 
     def recall_by(self, breakdown: str) -> dict[str, dict[str, Any]]:
+        # Other schemes share a few names with ERRANT's, and the coarse types would cover only those.
+        foreign = any(not coarse_type(name) and name not in UNCORRECTED_TYPES for name in self._found["by_type"])
+        if breakdown == "by_coarse_type" and foreign:
+            return {}
         return {
             name: {"recall": found[True] / found.total(), "tp": found[True], "fn": found[False]}
             for name, found in sorted(self._found[breakdown].items())

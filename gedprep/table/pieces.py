@@ -31,7 +31,9 @@ def conform(rows: pa.Table, schema: pa.Schema, name: str) -> pa.Table:
         if field.name not in rows.column_names:
             raise input_error(name, None, f"this part lacks the column {field.name!r}, which the others have")
         try:
-            columns.append(rows[field.name].cast(field.type))
+            column = rows[field.name]
+            # Arrow damages a list of nulls when it casts one to its own type.
+            columns.append(column if column.type == field.type else column.cast(field.type))
         except (pa.ArrowException, TypeError):
             raise input_error(name, None, f"column {field.name!r} cannot be read as {field.type}") from None
     rows = pa.Table.from_arrays(columns, schema=schema)
@@ -39,9 +41,9 @@ def conform(rows: pa.Table, schema: pa.Schema, name: str) -> pa.Table:
         if required in schema.names and rows[required].null_count:
             raise input_error(name, None, f"column {required!r} has empty cells")
     if "tokens" in schema.names:
-        for column in TOKEN_COLUMNS.keys() & schema.names:
-            if not has_one_per_token(rows[column], rows["tokens"]):
-                raise input_error(name, None, f"column {column!r} does not hold one value per token in every row")
+        for listed in TOKEN_COLUMNS.keys() & schema.names:
+            if not has_one_per_token(rows[listed], rows["tokens"]):
+                raise input_error(name, None, f"column {listed!r} does not hold one value per token in every row")
     return rows
 
 

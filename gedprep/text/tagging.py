@@ -35,10 +35,10 @@ class Tagger:
 
         if len(self._nlp.vocab.strings) > self._strings_at_first + _MOST_STRINGS:
             self._load()
-        starts = ([place == 0 for place in range(len(words))] if whole else None for words in sentences)
-        docs = [
-            Doc(self._nlp.vocab, list(words), sent_starts=start) for words, start in zip(sentences, starts, strict=True)
-        ]  # type: ignore[arg-type]
+        docs = []
+        for words in sentences:
+            starts: Any = [place == 0 for place in range(len(words))] if whole else None
+            docs.append(Doc(self._nlp.vocab, list(words), sent_starts=starts))
         if not self._has_short_cuts:
             return list(self._nlp.pipe(docs, batch_size=_PARSED_AT_ONCE))
         if worded := [doc for doc in docs if len(doc)]:

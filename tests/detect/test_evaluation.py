@@ -129,3 +129,14 @@ def test_the_threshold_separates_what_can_be_separated():
     labels = np.array([0, 0, 1, 1])
     assert best_threshold(labels, np.array([0.0, 0.1, 0.9, 1.0])) == 0.5
     assert best_threshold(labels, np.array([0.2, 0.705, 0.715, 0.9])) == 0.71
+
+
+def test_an_annotator_with_nothing_to_find_does_not_lower_a_perfect_score(save):
+    rows = [{"annotator": str(wrong), "tokens": ["a"], "labels": [wrong], "predictions": [wrong]} for wrong in (0, 1)]
+    result = gedprep.evaluate(save("t", rows))
+    assert (result["f05"], result["intervals"]["f05"][1]) == (1, 1)
+
+
+def test_predictions_by_annotators_who_differ_are_refused(resources):
+    with pytest.raises(gedprep.GedprepError, match="its annotators differ on sample:1"):
+        gedprep.evaluate(resources / "sample.m2", predictions=resources / "sample.m2")

@@ -72,3 +72,8 @@ def test_a_folder_of_different_tables_is_not_one_table(resources, tmp_path):
     gedprep.split(gedprep.label(resources / "sample.m2", tmp_path / "a.parquet"), tmp_path / "b.parquet", folds=3)
     with pytest.raises(GedprepError, match=r"several tables.*a\.parquet, b\.parquet"):
         gedprep.open_table(tmp_path)
+
+
+def test_a_column_of_nothing_but_nulls_is_kept():
+    rows = [{"id": "1", "annotator": "0", "tokens": ["a", "b", "c"], "mine": [None] * 3, "error_types": [None] * 3}]
+    assert list(gedprep.open_table(pa.Table.from_pylist(rows)).rows()) == rows

@@ -4,8 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from gedprep.classes import coarse_type
-from gedprep.edits import UNCORRECTED_TYPES
 from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Grid, Note, Section
 from gedprep.report.held_out import HeldOut
@@ -45,9 +43,7 @@ def _breakdowns(system: HeldOut) -> tuple[Recalls, Recalls]:
     """By operation, and by coarse ERRANT type or else by the corpus's own types."""
     own = system.scores
     operations = {OPERATION_NAMES[name]: recall for name, recall in own["by_operation"].items()}
-    # Other schemes share a few names with ERRANT's, and the coarse types would cover only those.
-    errant = all(coarse_type(name) or name in UNCORRECTED_TYPES for name in own["by_type"])
-    return operations, (errant and own["by_coarse_type"]) or own["by_type"]
+    return operations, own["by_coarse_type"] or own["by_type"]
 
 
 def _points(name: str, recalls: Recalls, baseline: Recalls | None) -> float:
