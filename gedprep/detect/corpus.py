@@ -64,7 +64,7 @@ def training_rows(
     if fold is not None and not any(table is not None and "fold" in table.columns for table in [*tables, dev]):
         tables[0].require("fold")
     if part is not None and fold is None and not any("split" in table.columns for table in tables):
-        Selection(tables[0], None, part)
+        raise input_error(tables[0].name, None, "--part needs --fold, or a table with a `split` column")
     for table in tables if fold is None else ():
         if "fold" in table.columns:
             log.warning(
