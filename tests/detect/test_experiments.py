@@ -1,12 +1,16 @@
+import os
+import signal
 import statistics
+import time
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import gedprep
-from gedprep.detect.experiments import running
+from gedprep.detect.experiments import jobs
 from gedprep.detect.experiments.results import signed_rank_p
 from gedprep.detect.experiments.typesetting import latex_table, markdown_table
 
@@ -45,7 +49,7 @@ def trainings(monkeypatch):
         calls.append(([table.stem for table in tables], "start_from" in arguments))
         return gedprep.train(tables, output, **arguments)
 
-    monkeypatch.setattr(running, "train", train)
+    monkeypatch.setattr(jobs, "train", train)
     return calls
 
 
@@ -88,6 +92,27 @@ def test_the_three_uses_of_extra_data(save, write, agreement, trainings, tmp_pat
     config = write("e.toml", 'train = "t.parquet"\nfolds = 2\npreset = "rei2017"\n' + "".join(uses))
     gedprep.experiment(config, tmp_path / "out", settings={"train.epochs": 1, "train.lstm_size": 4})
     assert trainings == [(["w"], False), *[(["t", "w"], False)] * 2, *[(["t"], True)] * 2]
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_scores(save, write, agreement, tmp_path, monkeypatch):
+    from distributed import LocalCluster
+
+    save("t", agreement(36))
+    save("w", [{key: row[key] for key in ("tokens", "labels")} for row in agreement(24, seed=1)])
+    write("e.toml", CONFIG + 'extra = "w.parquet"\nextra_use = "pretrain"\n')
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        # The workers stay in the first folder.
+        monkeypatch.chdir(tmp_path)
+        with ThreadPoolExecutor() as background:
+            there = background.submit(gedprep.experiment, "e.toml", "there", scheduler=cluster.scheduler_address)
+            while not (there.done() or any(Path("there").glob("runs/*/run.json"))):
+                time.sleep(0.02)
+            os.kill(cluster.workers[0].pid, signal.SIGKILL)
+    folders = there.result(), gedprep.experiment("e.toml", "here")
+    found, expected = (pd.read_parquet(folder / "runs.parquet").filter(regex="^(?!.*seconds)") for folder in folders)
+    assert len(found) == 12
+    assert found["tp"].sum() > 0
+    assert found.equals(expected)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
+from gedprep.detect.contextual import located
 from gedprep.errors import GedprepError, check_choice, input_error
 from gedprep.files import read_lines
 from gedprep.pipeline import Typed, substituted
@@ -101,10 +102,11 @@ def _located(value: Any, key: str, base: Path) -> Any:
         return {name: _located(item, name, base) for name, item in value.items()}
     if isinstance(value, list):
         return [_located(item, key, base) for item in value]
-    if not isinstance(value, str) or key not in _TABLE_KEYS + _NAME_OR_PATH_KEYS:
+    if not isinstance(value, str) or not value or key not in _TABLE_KEYS + _NAME_OR_PATH_KEYS:
         return value
     path = (Path() if isinstance(value, Typed) else base) / Path(value).expanduser()
-    return str(path) if key in _TABLE_KEYS or path.exists() else str(value)
+    # Absolute, as a cluster's workers have working folders of their own.
+    return str(path.absolute()) if key in _TABLE_KEYS or path.exists() else located(str(value))
 
 
 def _check_names(design: Design) -> None:

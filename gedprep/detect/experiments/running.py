@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import shutil
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -15,17 +13,17 @@ from filelock import FileLock, Timeout
 
 from gedprep._version import VERSION
 from gedprep.classes import SCHEMES
-from gedprep.detect import load_detector, require_torch
-from gedprep.detect.evaluation import evaluate
+from gedprep.detect import require_torch
 from gedprep.detect.experiments.design import Design, Test, Variant, read_design
+from gedprep.detect.experiments.jobs import JobWorker, Training, Trial, save_json
 from gedprep.detect.experiments.results import Run, write_results
-from gedprep.detect.prediction import predict_table
 from gedprep.detect.settings import OPTIMISATION, Settings, resolve_settings
-from gedprep.detect.training import input_columns, train
+from gedprep.detect.training import input_columns
 from gedprep.errors import GedprepError, check_choice, input_error
-from gedprep.files import StrPath, atomic_output, check_output, content_hash
+from gedprep.execution import parallel_map
+from gedprep.files import StrPath, check_output, content_hash
 from gedprep.summary import log
-from gedprep.table import Selection, open_table
+from gedprep.table import open_table
 from gedprep.table.selection import fold_numbers
 
 FORMAT_VERSION = 1
@@ -39,32 +37,51 @@ def experiment(
     settings: Mapping[str, Any] | None = None,
     variants: Sequence[str] = (),
     device: str = "auto",
+    scheduler: str | None = None,
 ) -> Path:
     """Train and score each variant of a TOML file on each fold with each seed, and return the folder of results.
 
     Runs that the folder already holds are not repeated. `settings` sets the file's variables; `variants` picks some.
+    With `scheduler`, the runs are spread over a Dask cluster.
     """
     require_torch()
     config, output = Path(config), Path(output)
     design = read_design(config, settings or {}, variants)
-    runner = _Runner(design, output / _RUNS, device)
-    check_output(output, [config, *runner.tables], owns=_is_ours)
+    planner = _Planner(design, output.resolve() / _RUNS)
+    check_output(output, [config, *planner.tables], owns=_is_ours)
     for variant in design.variant:
         try:
-            runner.check(variant)
+            planner.check(variant)
         except GedprepError as error:
             raise input_error(config, None, f"variant {variant.name!r}: {error}") from None
     seeds = range(1, design.seeds + 1) if isinstance(design.seeds, int) else dict.fromkeys(design.seeds)
-    cells = list(product(seeds, design.variant, runner.folds))
+    trials = {
+        (variant.name, fold, seed): planner.trial(variant, fold, seed)
+        for seed, variant, fold in product(seeds, design.variant, planner.folds)
+    }
     with _locked(output):
+        waiting = {cell: trial for cell, trial in trials.items() if not trial.output.exists()}
+        shared = {_title(name, None, seed): trial.shared for (name, _, seed), trial in waiting.items() if trial.shared}
+        _do_all("shared model", shared, device, scheduler)
+        _do_all("run", {_title(*cell): trial for cell, trial in waiting.items()}, device, scheduler)
         runs = []
-        for number, (seed, variant, fold) in enumerate(cells, 1):
-            in_fold = "" if fold is None else f", fold {fold}"
-            log.info(f"experiment: run {number:,} of {len(cells):,}: {variant.name}{in_fold}, seed {seed}")
-            runs.append(runner.run(variant, fold, seed))
-        write_results(output, design, runner.tests, runs)
+        for cell, trial in trials.items():
+            saved = json.loads(trial.output.read_bytes())
+            runs.append(Run(*cell, trial.folder.name, saved["seconds"], saved["shared_seconds"], saved["scores"]))
+        write_results(output, design, planner.tests, runs)
     log.info(f"experiment: wrote {output}")
     return output
+
+
+def _title(variant: str, fold: int | None, seed: int) -> str:
+    return f"{variant}{'' if fold is None else f', fold {fold}'}, seed {seed}"
+
+
+def _do_all(kind: str, jobs: Mapping[str, Training | Trial], device: str, scheduler: str | None) -> None:
+    # Variants with the same settings have one output, which two workers must not both write.
+    tasks = list({job.output: (title, job) for title, job in jobs.items() if not job.output.exists()}.values())
+    for number, _ in enumerate(parallel_map(JobWorker(device), tasks, jobs=1, scheduler=scheduler), 1):
+        log.info(f"experiment: finished {kind} {number:,} of {len(tasks):,}")
 
 
 def _is_ours(folder: Path) -> bool:
@@ -74,7 +91,7 @@ def _is_ours(folder: Path) -> bool:
 @contextmanager
 def _locked(output: Path) -> Iterator[None]:
     (output / _RUNS).mkdir(parents=True, exist_ok=True)
-    _save(output / _RUNS / "format.json", {"format_version": FORMAT_VERSION})
+    save_json(output / _RUNS / "format.json", {"format_version": FORMAT_VERSION})
     try:
         lock = FileLock(output / _LOCK).acquire(timeout=0)
     except Timeout:
@@ -83,18 +100,13 @@ def _locked(output: Path) -> Iterator[None]:
         yield
 
 
-def _save(path: Path, content: object) -> None:
-    with atomic_output(path) as draft:
-        draft.write_text(json.dumps(content, indent=2) + "\n")
-
-
 def _key(recipe: object) -> str:
     return hashlib.sha256(json.dumps([FORMAT_VERSION, VERSION, recipe], sort_keys=True).encode()).hexdigest()[:16]
 
 
-class _Runner:
-    def __init__(self, design: Design, folder: Path, device: str) -> None:
-        self.design, self.folder, self.device = design, folder, device
+class _Planner:
+    def __init__(self, design: Design, folder: Path) -> None:
+        self.design, self.folder = design, folder
         self.main = open_table(design.train[0])
         self.folds = self._folds()
         if not design.test and self.folds == [None]:
@@ -131,12 +143,12 @@ class _Runner:
         for test in self.tests:
             open_table(test.table).require("labels", *inputs)
 
-    def run(self, variant: Variant, fold: int | None, seed: int) -> Run:
+    def trial(self, variant: Variant, fold: int | None, seed: int) -> Trial:
         settings = self._settings(variant)
-        files = [Path(name) for name in (settings.word_vectors, settings.encoder) if name and Path(name).exists()]
+        paths = {key: Path(name) for key in ("word_vectors", "encoder") if (name := getattr(settings, key))}
+        files = {key: self._hash(path) for key, path in paths.items() if path.exists()}
         recipe = {
-            "settings": settings.model_dump(exclude={"seed", "checkpoint_seconds"}),
-            "files": [self._hash(path) for path in files],
+            "settings": settings.model_dump(exclude={"seed", "checkpoint_seconds"}) | files,
             "classes": variant.classes,
             "seed": seed,
             "extra": [self._hash(path) for path in variant.extra],
@@ -148,51 +160,19 @@ class _Runner:
         }
         whole = {**recipe, **tables, "fold": fold, "extra_use": variant.extra_use}
         folder = self.folder / _key(whole)
-        if not (folder / "run.json").exists():
-            model, shared_seconds = folder / "model", 0.0
-            arguments: dict[str, Any] = {"preset": variant.preset, "classes": variant.classes, "settings": variant.set}
-            tables_used = [*self.design.train, *variant.extra]
-            if variant.extra_use != "mixed":
-                written = self.folder / _key(recipe) / "model"
-                shared_seconds = self._train(variant.extra, written, seed=seed, **arguments)
-                further = {key: value for key, value in variant.set.items() if key in OPTIMISATION}
-                arguments, tables_used = {"start_from": written, "settings": further}, self.design.train
-            if variant.extra_use == "alone":
-                model, seconds = written, 0.0
-            else:
-                seconds = self._train(tables_used, model, dev=self.design.dev, fold=fold, seed=seed, **arguments)
-            started = time.monotonic()
-            scores = self._score(model, folder, fold)
-            times = {"seconds": seconds + time.monotonic() - started, "shared_seconds": shared_seconds}
-            _save(folder / "run.json", {"recipe": whole, **times, "scores": scores})
-            if not self.design.keep_models:
-                shutil.rmtree(folder / "model", ignore_errors=True)
-        saved = json.loads((folder / "run.json").read_bytes())
-        return Run(variant.name, fold, seed, folder.name, saved["seconds"], saved["shared_seconds"], saved["scores"])
+        fresh = {"preset": variant.preset, "classes": variant.classes, "settings": variant.set, "seed": seed}
+        on_fold = {"dev": self.design.dev, "fold": fold, "seed": seed}
+        shared = own = None
+        if variant.extra_use == "mixed":
+            own = Training([*self.design.train, *variant.extra], folder / "model", fresh | on_fold)
+        else:
+            shared = Training(variant.extra, self.folder / _key(recipe) / "model", fresh)
+        if shared and variant.extra_use == "pretrain":
+            further = {key: value for key, value in variant.set.items() if key in OPTIMISATION}
+            own = Training(
+                self.design.train, folder / "model", {"start_from": shared.output, "settings": further, **on_fold}
+            )
+        return Trial(folder, whole, shared, own, [test.table for test in self.tests], self.design.keep_models)
 
     def _settings(self, variant: Variant) -> Settings:
         return resolve_settings(variant.preset, variant.set)
-
-    def _train(self, tables: Sequence[Path], model: Path, **arguments: Any) -> float:
-        """Train unless the model is there, and return the seconds that its training took."""
-        if not model.exists():
-            train(tables, model, device=self.device, **arguments)
-        return json.loads((model / "model.json").read_bytes())["training"]["seconds"]
-
-    def _score(self, model: Path, folder: Path, fold: int | None) -> list[dict[str, Any]]:
-        detector = load_detector(model, self.device)
-        detector.keeps_vectors = True
-        scores = []
-        for number, test in enumerate(self.tests, 1):
-            table = open_table(test.table)
-            own_fold = fold if "fold" in table.columns else None
-            part = "test" if own_fold is not None or "split" in table.columns else None
-            predicted = predict_table(
-                detector,
-                model,
-                Selection(table, own_fold, part),
-                folder / f"test{number}.parquet",
-                {"fold": own_fold, "part": part},
-            )
-            scores.append(evaluate(predicted, bootstrap=0))
-        return scores
