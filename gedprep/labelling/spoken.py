@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+import regex
+
 from gedprep.classes import ERRANT_TYPES, type_operation
 from gedprep.edits import Edit
 from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
@@ -15,6 +17,8 @@ _FOLLOWING_MARK = re.compile(r"\s*([,.!?])")
 _CLITICS = frozenset({"'s", "n't", "'re", "'ve", "'ll", "'d", "'m"})
 _FUSED = frozenset({("gon", "na"), ("wan", "na"), ("got", "ta")})
 _JOINERS = frozenset("-‐‑'/")
+# In these scripts all the words of a clause touch.
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 
 
 def spoken_tokens(text: str, lang: str, fillers: Sequence[str]) -> Tokenized:
@@ -62,7 +66,7 @@ def written_words(tokens: Sequence[str], offsets: Sequence[Span], raw: bool) -> 
         if forms[index] in _JOINERS:
             inside = touches_previous(index) and touches_previous(index + 1)
             return inside and _is_word(forms[index - 1]) and _is_word(forms[index + 1])
-        return _is_word(forms[index]) and not MARKUP.fullmatch(forms[index])
+        return _is_word(forms[index]) and not MARKUP.fullmatch(forms[index]) and not _UNSPACED.search(forms[index])
 
     def continues(index: int) -> bool:
         if raw:

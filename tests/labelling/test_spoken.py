@@ -19,6 +19,10 @@ def test_fillers_leave_the_tokens_but_not_the_text(spoken):
     assert marked(row) == ["go"]
 
 
+def test_an_error_does_not_spread_through_a_script_without_spaces(spoken):
+    assert marked(spoken("我昨天去学校吗", "我昨天去学校了", lang="zh")) == ["吗"]
+
+
 def test_tidying_up_after_a_filler_is_no_error(spoken):
     assert marked(spoken("Um, she came and, uh, they left.", "She came and they left.")) == []
     assert marked(spoken("um, she came and, they left.", "She came and they left.")) == ["she", ","]
