@@ -77,7 +77,9 @@ def test_a_killed_worker(start, corpus, tmp_path):
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "a worker process died")
 
 
-def test_no_room_for_the_output(start, corpus, tmp_path):
+def test_no_room_for_the_output(start, corpus, tmp_path, monkeypatch):
+    # The limit would cut Python's own cache files short too.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     room = corpus[1].path.stat().st_size // 2
     process = start("--jobs", "1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "File too large")
