@@ -88,6 +88,8 @@ def in_miniature(line):
 def test_a_page_s_examples_work(page, stand_ins, command, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(stand_ins, tmp_path / "work"))
     monkeypatch.setattr("gedprep.detect.contextual.source.cache_folder", lambda: tmp_path / "cache")
+    if "output of `gedprep demo`" in page.read_text():
+        command("demo")
     for language, block in BLOCK.findall(page.read_text()):
         if language == "toml":
             Path(re.match(r"# (\S+\.toml)", block)[1]).write_text(block)

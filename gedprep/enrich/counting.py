@@ -18,6 +18,7 @@ from gedprep.execution import workspace
 from gedprep.files import StrPath, as_paths, check_output, read_lines
 from gedprep.summary import Summary
 from gedprep.table import Step
+from gedprep.text.tokenizer import language_code
 
 CHUNK_CHARACTERS = 6_000_000
 # spaCy takes quadratic time over a run of punctuation.
@@ -65,7 +66,7 @@ def count(
     if 0 < sum(file.is_xml for file in corpus) < len(corpus):
         first = next(file.name for file in corpus if not file.is_xml)
         summary.warn(f"plain text such as {first} was counted along with BNC XML; --include '*.xml' leaves it out")
-    worker = _ChunkEncoder(tokenize, lowercase, rejoin, lang)
+    worker = _ChunkEncoder(tokenize, lowercase, rejoin, language_code(lang))
     step = Step.of(
         "count",
         {**asdict(worker), "include": patterns, "encoding": encoding, "keep_text": keep_text},

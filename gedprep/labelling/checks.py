@@ -1,6 +1,5 @@
 """Checking and completing the settings of `label`."""
 
-import re
 from collections.abc import Sequence
 
 from gedprep.errors import GedprepError, check_choice
@@ -8,13 +7,6 @@ from gedprep.formats.passages import Reader, ReadOptions
 from gedprep.labelling.policies import POLICIES
 from gedprep.labelling.settings import MOST_TOKENS
 from gedprep.text.transcript import default_fillers
-
-
-def language_code(lang: str) -> str:
-    code = re.split("[-_]", lang.strip().lower())[0]
-    if not re.fullmatch("[a-z]{2,3}", code):
-        raise GedprepError(f"--lang takes a language code such as en or de, not {lang!r}")
-    return "en" if code == "eng" else code
 
 
 def chosen_fillers(given: str | Sequence[str] | None, lang: str) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from gedprep.formats.parallel import ParallelReader
 from gedprep.formats.passages import Reader, ReadOptions
 from gedprep.formats.readers import open_reader
 from gedprep.labelling import tidy_m2
-from gedprep.labelling.checks import check_applicable, check_settings, chosen_fillers, language_code
+from gedprep.labelling.checks import check_applicable, check_settings, chosen_fillers
 from gedprep.labelling.feeding import Feed
 from gedprep.labelling.policies import POLICIES
 from gedprep.labelling.rows import COLUMNS
@@ -26,6 +26,7 @@ from gedprep.summary import Summary
 from gedprep.table import Step, Table, check_table_output, write_table
 from gedprep.table.schema import CORRECTION_COLUMNS, fields
 from gedprep.text.spacy_model import find_spacy_model, model_version
+from gedprep.text.tokenizer import language_code
 
 
 def label(

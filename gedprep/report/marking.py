@@ -19,6 +19,8 @@ _MARKS: dict[tuple[int | None, int | None], str] = {
 }
 _TOKEN_COLUMNS = ("labels", "error_types", "predictions", "probabilities")
 _ROW_COLUMNS = ("recording", "fold", "split", "in_training")
+# Persian and Indic words are spelt with these.
+_JOINERS = "\u200c\u200d"
 
 
 class Token(NamedTuple):
@@ -67,7 +69,7 @@ def printable(text: object) -> str:
     text = str(text)
     if text.isprintable():
         return text
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+    return "".join(char if char.isprintable() or char in _JOINERS else repr(char)[1:-1] for char in text)
 
 
 def _corrections(row: Row, tokens: list[Token]) -> list[Correction]:

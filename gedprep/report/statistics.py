@@ -26,7 +26,7 @@ _DISTINCT = {
     "annotators": "annotator",
     "distinct_texts": "id",
 }
-_OPERATION_NAMES = {"M": "missing", "R": "replacement", "U": "unnecessary", _UNCORRECTED: "not corrected"}
+OPERATION_NAMES = {"M": "missing", "R": "replacement", "U": "unnecessary", _UNCORRECTED: "not corrected"}
 
 
 def stats(table: TableSource, *, by: str | None = None) -> dict[str, Any]:
@@ -138,7 +138,7 @@ def _lines(overall: dict[str, Any], columns: list[tuple[str, dict[str, Any]]]) -
             yield from ([], [f"{section}, % of edits"])
         for name in overall[section]:
             shares = (_percent(figures, section, name) for _, figures in columns)
-            yield [f"  {_OPERATION_NAMES[name] if section == 'operations' else name}", *shares]
+            yield [f"  {OPERATION_NAMES[name] if section == 'operations' else name}", *shares]
 
 
 def _percent(figures: dict[str, Any], section: str, name: str) -> str:

@@ -57,6 +57,8 @@ def enrich_timing(
         suspect_below = SUSPECT_SCORE if timings is None else SUSPECT_SHARE
     if not math.isfinite(suspect_below):
         raise GedprepError("--suspect-below must be a number")
+    if timings is not None and not 0 <= suspect_below <= 1:
+        raise GedprepError("with --timings, --suspect-below is a share of the words, from 0 to 1")
     library = "pocketsphinx" if timings is None else "praat-parselmouth"
     require_extra("speech", "num2words", "parselmouth", "pocketsphinx", "soundfile", "soxr")
     settings = {"timings": timings, "tier": tier, "suspect_below": suspect_below, "audio_root": audio_root}

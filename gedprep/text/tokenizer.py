@@ -22,6 +22,13 @@ class Tokenized(NamedTuple):
     offsets: list[Span]
 
 
+def language_code(lang: str) -> str:
+    code = re.split("[-_]", lang.strip().lower())[0]
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise GedprepError(f"--lang takes a language code such as en or de, not {lang!r}")
+    return "en" if code == "eng" else code
+
+
 def fold(text: str) -> str:
     """The form in which raw text is compared: NFC, with straight quotes and without invisible marks."""
     if text.isascii() and "`" not in text:

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Grid, Note, Section, number
 from gedprep.report.marking import printable
-from gedprep.report.statistics import stats
+from gedprep.report.statistics import OPERATION_NAMES, stats
 from gedprep.table import Table
 from gedprep.table.schema import is_reserved
 from gedprep.table.selection import PARTS
@@ -21,7 +21,6 @@ Figures = Mapping[str, Any]
 
 GROUPS_SHOWN = 12
 TYPES_DRAWN = 25
-OPERATION_NAMES = {"M": "missing", "R": "replacement", "U": "unnecessary", "UNK": "not corrected"}
 _COLUMNS_CHOSEN = 3
 _FOLDS_DRAWN = 50
 _SIZES = {

@@ -8,7 +8,8 @@ from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Grid, Note, Section
 from gedprep.report.held_out import HeldOut
 from gedprep.report.marking import printable
-from gedprep.report.sections.corpus import OPERATION_NAMES, TYPES_DRAWN
+from gedprep.report.sections.corpus import TYPES_DRAWN
+from gedprep.report.statistics import OPERATION_NAMES
 
 # By type or operation: `recall`, `tp` and `fn`.
 Recalls = Mapping[str, Mapping[str, float]]
