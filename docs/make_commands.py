@@ -18,7 +18,7 @@ def sections(command, context):
 
 def reference():
     heading = "# Commands\n\nGenerated from `--help` by `python docs/make_commands.py`.\n"
-    return "\n".join([heading, *sections(cli, click.Context(cli, info_name="gedprep"))])
+    return "\n".join([heading, *sections(cli, click.Context(cli, info_name="gedprep", **cli.context_settings))])
 
 
 if __name__ == "__main__":
