@@ -21,6 +21,7 @@ BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 # These need a corpus, a program or a machine that the tests lack, or have a test of their own. Their flags are checked.
 NOT_RUN = re.compile(r"pipelines/|--kenlm|--scheduler|collect |corrections\.csv|SLURMCluster|--timings|gedprep demo")
+NEED_CORPORA = {"results.md"}
 # So that it needs no download, or runs in seconds.
 IN_MINIATURE = {
     "enrich syntax": "--engine spacy",
@@ -101,7 +102,7 @@ def test_a_page_s_examples_work(page, stand_ins, command, tmp_path, monkeypatch)
             )
         for line in commands(block) if language == "sh" else ():
             check_flags(shlex.split(line)[1:])
-            if not NOT_RUN.search(line):
+            if not NOT_RUN.search(line) and page.name not in NEED_CORPORA:
                 words = shlex.split(in_miniature(line))[1:]
                 command(*(found for word in words for found in (sorted(Path().glob(word)) if "*" in word else [word])))
 
