@@ -73,10 +73,10 @@ def commands(block):
 
 
 def check_flags(arguments):
-    command, context = cli, click.Context(cli)
+    command, context = cli, click.Context(cli, **cli.context_settings)
     while isinstance(command, click.Group):
         command = command.get_command(context, arguments.pop(0))
-    command.make_context("gedprep", arguments)
+    command.make_context("gedprep", arguments, parent=context)
 
 
 def in_miniature(line):
