@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from gedprep.detect.contextual import located
 from gedprep.errors import GedprepError, check_choice, input_error
 from gedprep.files import read_lines
 from gedprep.pipeline import Typed, substituted
@@ -98,6 +97,9 @@ def _resolved(document: dict[str, Any], changes: Mapping[str, Any], chosen: Coll
 
 def _located(value: Any, key: str, base: Path) -> Any:
     """Paths in the file are relative to it; those from the command line, to the working folder."""
+    # It loads torch, whose absence `experiment` must get to report first.
+    from gedprep.detect.contextual import located
+
     if isinstance(value, dict):
         return {name: _located(item, name, base) for name, item in value.items()}
     if isinstance(value, list):

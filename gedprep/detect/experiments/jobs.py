@@ -34,7 +34,9 @@ class Training:
             train(self.tables, self.output, device=device, **self.arguments)
 
     def seconds(self) -> float:
-        return json.loads((self.output / "model.json").read_bytes())["training"]["seconds"]
+        from gedprep.detect.model_folder import read_card
+
+        return read_card(self.output)["training"]["seconds"]
 
 
 @dataclass
