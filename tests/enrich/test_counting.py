@@ -123,6 +123,7 @@ def test_one_word_is_enough(write, tmp_path, stored_counts):
 def test_moses_cuts_are_noticed_and_can_be_undone(write, tmp_path, command):
     source, store = write("a.txt", "They don 't pay 3 @.@ 5 for John 's car .\n"), tmp_path / "store"
     assert "--rejoin" in command("count", source, "-o", store).log
+    assert "--rejoin" in command("count", source, "-o", store, "--lang", "EN").log
     assert "warning" not in command("count", source, "-o", store, "--rejoin", "--keep-text").log
     assert gzip.decompress((store / "text.txt.gz").read_bytes()) == b"they do n't pay 3.5 for john 's car .\n"
 

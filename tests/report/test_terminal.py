@@ -117,6 +117,12 @@ def test_a_corpus_cannot_steer_the_terminal(table_of, capsys):
     assert "\x1b" not in printed
 
 
+def test_a_joiner_that_is_part_of_a_spelling_is_shown_as_it_is(table_of, capsys):
+    persian = "\u0645\u06cc\u200c\u0631\u0648\u0645"
+    gedprep.show(table_of([{"id": "a", "annotator": "0", "tokens": [persian], "labels": [0]}]))
+    assert persian in capsys.readouterr().out
+
+
 def test_info_lists_columns_and_provenance(command, labelled):
     printed = command("show", labelled, "--info").stdout
     assert re.search(r"labels +list of int8, from the corrections", printed)

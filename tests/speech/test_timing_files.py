@@ -134,6 +134,8 @@ def test_faults_are_named(stage, write, tmp_path):
     ]:
         with pytest.raises(GedprepError, match=message):
             stage(enrich_timing, rows, timings=path.parent)
+    with pytest.raises(GedprepError, match="share of the words, from 0 to 1"):
+        stage(enrich_timing, rows, timings=good.parent, suspect_below=80)
 
 
 def test_a_pipeline_with_timings_needs_no_audio(command, write, tmp_path):
