@@ -3,7 +3,8 @@
     python benchmarks/cross_validation.py TABLE FOLDER [RUNS]
 
 40,000 tokens is about the size of CrowdED. Results stay in FOLDER, so the benchmark can be stopped and resumed.
-RUNS limits it to the first folds. BERT's vectors are computed too, unless GEDPREP_CACHE already holds them.
+RUNS limits it to the first folds. Two folds run at once. BERT's vectors are computed too, unless GEDPREP_CACHE already
+holds them.
 """
 
 import logging
@@ -17,7 +18,7 @@ import pyarrow.compute as pc
 
 import gedprep
 
-TOKENS, FOLDS = 40_000, 10
+TOKENS, FOLDS, JOBS = 40_000, 10, 2
 RECIPE = Path(__file__).parents[1] / "pipelines" / "experiments" / "caines2020-table-1.toml"
 
 
@@ -29,12 +30,14 @@ def main(table: str, folder: str, runs: str = str(FOLDS)) -> None:
     folds = gedprep.split(rows.slice(0, count), Path(folder, "folds.parquet"), folds=FOLDS)
     settings = {"table": folds.path, "glove": "", "seeds": 1, "folds": int(runs)}
     started = time.perf_counter()
-    results = gedprep.experiment(RECIPE, Path(folder, "results"), settings=settings, variants=["GloVe + BERT base"])
-    usage = resource.getrusage(resource.RUSAGE_SELF)
+    variants = ["GloVe + BERT base"]
+    results = gedprep.experiment(RECIPE, Path(folder, "results"), settings=settings, variants=variants, jobs=JOBS)
+    usages = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     print((results / "results.md").read_text("utf-8"))
     print(
         f"{runs} of {FOLDS} folds: {(time.perf_counter() - started) / 60:.1f} minutes, "
-        f"{(usage.ru_utime + usage.ru_stime) / 60:.1f} CPU minutes, peak memory {usage.ru_maxrss / 1e6:.1f} GB"
+        f"{sum(usage.ru_utime + usage.ru_stime for usage in usages) / 60:.1f} CPU minutes, "
+        f"{max(usage.ru_maxrss for usage in usages) / 1e6:.1f} GB in the largest process"
     )
 
 

@@ -1,6 +1,7 @@
 """What a stage read, kept and dropped, and how that is told to the user."""
 
 import logging
+import multiprocessing
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -94,5 +95,6 @@ class Summary:
 def progress(
     description: str, items: Iterable[Any] | None = None, *, total: int | None = None, unit: str = "rows"
 ) -> tqdm:
-    """A progress bar on stderr, drawn only on a terminal."""
-    return tqdm(items, desc=description, total=total, unit=f" {unit}", disable=None, leave=False, delay=1)
+    """A progress bar on stderr, drawn only on a terminal, and not by workers, whose bars would cover each other."""
+    hidden = True if multiprocessing.parent_process() else None
+    return tqdm(items, desc=description, total=total, unit=f" {unit}", disable=hidden, leave=False, delay=1)

@@ -83,6 +83,7 @@ def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
 @options.pairs("--set", "settings", "KEY=VALUE", "Change a variable of the file's [settings].")
 @click.option("--variant", "variants", multiple=True, metavar="NAME", help="Run only this variant; may be repeated.")
 @device
+@click.option("--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Runs at once.  [default: 1]")
 @options.scheduler
 def experiment(config: str, output: str, **arguments: Any) -> None:
     """Train and score a TOML file's variants over folds and seeds."""

@@ -1,6 +1,8 @@
 import os
 import signal
 import statistics
+import subprocess
+import sys
 import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from safetensors import safe_open
 
 import gedprep
 from gedprep.detect.experiments import jobs
@@ -92,6 +95,33 @@ def test_the_three_uses_of_extra_data(save, write, agreement, trainings, tmp_pat
     config = write("e.toml", 'train = "t.parquet"\nfolds = 2\npreset = "rei2017"\n' + "".join(uses))
     gedprep.experiment(config, tmp_path / "out", settings={"train.epochs": 1, "train.lstm_size": 4})
     assert trainings == [(["w"], False), *[(["t", "w"], False)] * 2, *[(["t"], True)] * 2]
+
+
+def test_runs_at_once_give_the_same_scores_and_store_each_vector_once(
+    save, write, agreement, encoders, tmp_path, monkeypatch
+):
+    rows = agreement(36)
+    save("t", rows)
+    config = write("e.toml", CONFIG)
+    settings = {"train.encoder": encoders["bert"], "seeds": 1}
+    monkeypatch.setenv("GEDPREP_CACHE", str(tmp_path / "cache"))
+    folders = [gedprep.experiment(config, tmp_path / f"out{jobs}", settings=settings, jobs=jobs) for jobs in (2, 1)]
+    found, expected = (pd.read_parquet(folder / "runs.parquet").filter(regex="^(?!.*seconds)") for folder in folders)
+    assert found["tp"].sum() > 0
+    assert found.equals(expected)
+    shards = (tmp_path / "cache").glob("vectors/*/*.safetensors")
+    stored = sum(len(safe_open(shard, "np").get_tensor("keys")) for shard in shards)
+    assert stored == len({tuple(row["tokens"]) for row in rows})
+
+
+def test_without_torch_the_extra_is_named():
+    program = "import sys; sys.modules['torch'] = None; from gedprep.cli.main import main; main()"
+    result = subprocess.run(
+        [sys.executable, "-c", program, "experiment", RECIPES[0], "-o", "out"], capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    assert 'the "train" extra' in result.stderr
+    assert "Traceback" not in result.stderr
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_scores(save, write, agreement, tmp_path, monkeypatch):

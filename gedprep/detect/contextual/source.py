@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
@@ -51,14 +52,19 @@ class ComputedSource(VectorSource):
         sentences = {key: tuple(row["tokens"]) for key, row in zip(keys, rows, strict=True) if row["tokens"]}
         recipe = json.dumps([_CACHE_FORMAT_VERSION, self.identity, self.hardware.precision, *self.options])
         folder = cache_folder() / "vectors" / hashlib.sha256(recipe.encode()).hexdigest()[:24]
-        found: dict[bytes, torch.Tensor] = {}
-        for shard in sorted(folder.glob("*.safetensors")) if keep else ():
-            found |= _read_shard(shard, sentences)
-        missing = {key: tokens for key, tokens in sentences.items() if key not in found}
-        if missing and keep:
-            log.info(f"computing contextual vectors for {len(missing):,} sentences, to be kept in {folder}")
-        found |= self._computed(missing, folder if keep else None)
+        found = self._cached(sentences, folder) if keep else self._computed(sentences, None)
         return [found[key] if key in found else torch.zeros(0, self.size) for key in keys]
+
+    def _cached(self, sentences: dict[bytes, Sentence], folder: Path) -> dict[bytes, torch.Tensor]:
+        found = _read_shards(folder, sentences)
+        if missing := {key: tokens for key, tokens in sentences.items() if key not in found}:
+            log.info(f"computing contextual vectors for {len(missing):,} sentences, to be kept in {folder}")
+            folder.mkdir(parents=True, exist_ok=True)
+            # Runs that start together take turns, or each would compute and store the same vectors.
+            with FileLock(folder / "lock"):
+                found |= _read_shards(folder, missing)
+                found |= self._computed({key: tokens for key, tokens in missing.items() if key not in found}, folder)
+        return found
 
     def _computed(self, sentences: dict[bytes, Sentence], folder: Path | None) -> dict[bytes, torch.Tensor]:
         keys = list(sentences)
@@ -86,6 +92,13 @@ def _write_shard(folder: Path, matrices: dict[bytes, torch.Tensor]) -> Path:
     with atomic_output(path) as draft:
         save_file(tensors, draft)
     return path
+
+
+def _read_shards(folder: Path, wanted: dict[bytes, Sentence]) -> dict[bytes, torch.Tensor]:
+    found: dict[bytes, torch.Tensor] = {}
+    for shard in sorted(folder.glob("*.safetensors")):
+        found |= _read_shard(shard, wanted)
+    return found
 
 
 def _read_shard(path: Path, wanted: dict[bytes, Sentence]) -> dict[bytes, torch.Tensor]:

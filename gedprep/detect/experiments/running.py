@@ -37,12 +37,13 @@ def experiment(
     settings: Mapping[str, Any] | None = None,
     variants: Sequence[str] = (),
     device: str = "auto",
+    jobs: int = 1,
     scheduler: str | None = None,
 ) -> Path:
     """Train and score each variant of a TOML file on each fold with each seed, and return the folder of results.
 
     Runs that the folder already holds are not repeated. `settings` sets the file's variables; `variants` picks some.
-    With `scheduler`, the runs are spread over a Dask cluster.
+    `jobs` above 1 does that many runs at once, with one thread each. `scheduler` spreads them over a Dask cluster.
     """
     require_torch()
     config, output = Path(config), Path(output)
@@ -62,8 +63,8 @@ def experiment(
     with _locked(output):
         waiting = {cell: trial for cell, trial in trials.items() if not trial.output.exists()}
         shared = {_title(name, None, seed): trial.shared for (name, _, seed), trial in waiting.items() if trial.shared}
-        _do_all("shared model", shared, device, scheduler)
-        _do_all("run", {_title(*cell): trial for cell, trial in waiting.items()}, device, scheduler)
+        _do_all("shared model", shared, device, jobs, scheduler)
+        _do_all("run", {_title(*cell): trial for cell, trial in waiting.items()}, device, jobs, scheduler)
         runs = []
         for cell, trial in trials.items():
             saved = json.loads(trial.output.read_bytes())
@@ -77,10 +78,10 @@ def _title(variant: str, fold: int | None, seed: int) -> str:
     return f"{variant}{'' if fold is None else f', fold {fold}'}, seed {seed}"
 
 
-def _do_all(kind: str, jobs: Mapping[str, Training | Trial], device: str, scheduler: str | None) -> None:
+def _do_all(kind: str, work: Mapping[str, Training | Trial], device: str, jobs: int, scheduler: str | None) -> None:
     # Variants with the same settings have one output, which two workers must not both write.
-    tasks = list({job.output: (title, job) for title, job in jobs.items() if not job.output.exists()}.values())
-    for number, _ in enumerate(parallel_map(JobWorker(device), tasks, jobs=1, scheduler=scheduler), 1):
+    tasks = list({job.output: (title, job) for title, job in work.items() if not job.output.exists()}.values())
+    for number, _ in enumerate(parallel_map(JobWorker(device), tasks, jobs=jobs, scheduler=scheduler), 1):
         log.info(f"experiment: finished {kind} {number:,} of {len(tasks):,}")
 
 
