@@ -11,6 +11,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol
 
+from tqdm import tqdm
+
 from gedprep.errors import GedprepError, require_extra
 from gedprep.own_process import claim_process
 
@@ -96,6 +98,8 @@ def _cluster(address: str) -> Iterator[_Pool]:
 
 def _start_worker() -> None:
     claim_process()
+    # tqdm's own lock is a semaphore, which a stopped worker would leave behind with a warning.
+    tqdm.set_lock(threading.RLock())
     # Ctrl-C reaches the whole process group, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

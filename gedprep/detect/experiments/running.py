@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from tqdm import tqdm
 
 from gedprep._version import VERSION
 from gedprep.classes import SCHEMES
@@ -81,8 +83,12 @@ def _title(variant: str, fold: int | None, seed: int) -> str:
 def _do_all(kind: str, work: Mapping[str, Training | Trial], device: str, jobs: int, scheduler: str | None) -> None:
     # Variants with the same settings have one output, which two workers must not both write.
     tasks = list({job.output: (title, job) for title, job in work.items() if not job.output.exists()}.values())
+    if tasks:
+        log.info(f"experiment: {len(tasks):,} {kind}{'s' if len(tasks) > 1 else ''} to do")
+    started = time.monotonic()
     for number, _ in enumerate(parallel_map(JobWorker(device), tasks, jobs=jobs, scheduler=scheduler), 1):
-        log.info(f"experiment: finished {kind} {number:,} of {len(tasks):,}")
+        so_far = tqdm.format_interval(time.monotonic() - started)
+        log.info(f"experiment: finished {kind} {number:,} of {len(tasks):,} after {so_far}")
 
 
 def _is_ours(folder: Path) -> bool:
