@@ -81,14 +81,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     "transformer": {
         "architecture": "transformer",
         "encoder": "roberta-base",
+        "piece_pooling": "mean",
         "dropout": 0.1,
-        "frozen_share": 0.33,
         "optimizer": "adam",
-        "learning_rate": 5e-5,
+        "learning_rate": 4e-5,
         "schedule": "linear",
         "weight_decay": 0.01,
         "max_gradient_norm": 1.0,
-        "epochs": 2,
+        "epochs": 3,
         "threshold": "dev",
     },
 }
