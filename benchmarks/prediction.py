@@ -20,6 +20,7 @@ from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokeni
 import gedprep
 
 BATCH_SIZE = 32
+POOLED_PIECES = {"first": slice(1), "last": slice(-1, None), "mean": slice(None)}
 
 
 def plain_loop(model: Path, table: Path) -> pa.Table:
@@ -28,17 +29,20 @@ def plain_loop(model: Path, table: Path) -> pa.Table:
     saved = load_file(model / "weights.safetensors")
     network.base_model.load_state_dict({name: saved[f"encoder.{name}"] for name in network.base_model.state_dict()})
     network.classifier.load_state_dict({name: saved[f"heads.0.{name}"] for name in ("weight", "bias")})
-    threshold = json.loads((model / "model.json").read_text())["threshold"]
+    card = json.loads((model / "model.json").read_text())
+    pooled = POOLED_PIECES[card["settings"]["piece_pooling"]]
     rows = gedprep.open_table(table).to_arrow()
     sentences, predictions = rows["tokens"].to_pylist(), []
     for start in range(0, len(sentences), BATCH_SIZE):
         batch = sentences[start : start + BATCH_SIZE]
         encoded = tokenizer(batch, is_split_into_words=True, padding=True, return_tensors="pt")
         with torch.inference_mode():
-            flagged = network(**encoded).logits.softmax(-1)[..., 1] >= threshold
+            logits = network(**encoded).logits
         for row, tokens in enumerate(batch):
-            firsts = [encoded.word_to_tokens(row, word).start for word in range(len(tokens))]
-            predictions.append(flagged[row, firsts].int().tolist())
+            # The output layer is linear, so pooling its logits is the same as pooling its inputs.
+            spans = (slice(*encoded.word_to_tokens(row, word)) for word in range(len(tokens)))
+            words = torch.stack([logits[row, span][pooled].mean(0) for span in spans])
+            predictions.append((words.softmax(-1)[:, 1] >= card["threshold"]).int().tolist())
     return rows.append_column("predictions", pa.array(predictions))
 
 
