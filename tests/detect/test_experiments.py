@@ -43,6 +43,10 @@ set = { learning_rate = 0.03 }
 """
 
 
+def untimed_runs(folder):
+    return pd.read_parquet(folder / "runs.parquet").filter(regex="^(?!.*seconds)")
+
+
 @pytest.fixture
 def trainings(monkeypatch):
     """The names of the tables of each call of the trainer, and whether it started from a model."""
@@ -106,7 +110,7 @@ def test_runs_at_once_give_the_same_scores_and_store_each_vector_once(
     settings = {"train.encoder": encoders["bert"], "seeds": 1}
     monkeypatch.setenv("GEDPREP_CACHE", str(tmp_path / "cache"))
     folders = [gedprep.experiment(config, tmp_path / f"out{jobs}", settings=settings, jobs=jobs) for jobs in (2, 1)]
-    found, expected = (pd.read_parquet(folder / "runs.parquet").filter(regex="^(?!.*seconds)") for folder in folders)
+    found, expected = map(untimed_runs, folders)
     assert found["tp"].sum() > 0
     assert found.equals(expected)
     shards = (tmp_path / "cache").glob("vectors/*/*.safetensors")
@@ -139,7 +143,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_scores(save, write, agreem
                 time.sleep(0.02)
             os.kill(cluster.workers[0].pid, signal.SIGKILL)
     folders = there.result(), gedprep.experiment("e.toml", "here")
-    found, expected = (pd.read_parquet(folder / "runs.parquet").filter(regex="^(?!.*seconds)") for folder in folders)
+    found, expected = map(untimed_runs, folders)
     assert len(found) == 12
     assert found["tp"].sum() > 0
     assert found.equals(expected)
