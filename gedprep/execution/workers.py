@@ -1,7 +1,9 @@
 """One ordered map over tasks: in this process, on local processes or on a Dask cluster."""
 
+import os
 import signal
 import threading
+import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +19,7 @@ from gedprep.errors import GedprepError, require_extra
 from gedprep.own_process import claim_process
 
 SCHEDULER_TIMEOUT_S = 20
-# Workers that a killed parent leaves behind exit after this long.
+# On Windows a worker cannot tell that its parent is gone, and exits once it has been idle this long.
 IDLE_TIMEOUT_S = 60
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -69,7 +71,8 @@ def _processes(jobs: int) -> Iterator[_Pool]:
     # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the user's script.
     import loky
 
-    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=_start_worker, env=_ONE_THREAD)
+    start = partial(_start_worker, os.getpid())
+    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=start, env=_ONE_THREAD)
     try:
         yield pool.submit, lambda: jobs
     except BrokenExecutor:
@@ -96,12 +99,21 @@ def _cluster(address: str) -> Iterator[_Pool]:
             raise GedprepError("one batch killed every Dask worker that tried it; give them more memory") from None
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int) -> None:
     claim_process()
     # tqdm's own lock is a semaphore, which a stopped worker would leave behind with a warning.
     tqdm.set_lock(threading.RLock())
     # Ctrl-C reaches the whole process group, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """An orphan would work on for as long as its task takes, and hold locks that the next run needs."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 _loaded: dict[str, Worker] = {}

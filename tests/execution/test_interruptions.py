@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import gedprep
+from gedprep.execution.workers import IDLE_TIMEOUT_S
 
 PAIRS = 12_000
 
@@ -52,6 +53,13 @@ def wait_for_parts(process, folder):
         time.sleep(0.01)
 
 
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, message):
     log = process.communicate()[1]
     assert process.returncode != 0
@@ -75,6 +83,18 @@ def test_a_killed_worker(start, corpus, tmp_path):
     wait_for_parts(process, tmp_path)
     next(child for child in psutil.Process(process.pid).children() if "LokyProcess" in " ".join(child.cmdline())).kill()
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "a worker process died")
+
+
+def test_workers_end_with_a_killed_parent(start, corpus, tmp_path):
+    process = start("--jobs", "2")
+    wait_for_parts(process, tmp_path)
+    children = psutil.Process(process.pid).children()
+    process.kill()
+    deadline = time.monotonic() + IDLE_TIMEOUT_S / 2
+    while any(map(is_alive, children)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "")
 
 
 def test_no_room_for_the_output(start, corpus, tmp_path, monkeypatch):
