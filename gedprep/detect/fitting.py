@@ -23,6 +23,7 @@ from gedprep.summary import log, progress
 _WARMUP_SHARE = 0.06
 _STALE_EPOCHS_BEFORE_DECAY = 3
 _DECAY = 0.9
+_MIN_STEPS_FACTOR_WITHOUT_A_HIT = 10
 _SECONDS_BETWEEN_LINES = 120
 
 
@@ -114,7 +115,8 @@ class Fitting:
             standing.best_epoch = standing.epoch
             self.best = {name: weights.to("cpu", copy=True) for name, weights in trained_weights(self.network).items()}
         # A young model says "correct" everywhere, and on little data it stays young for many epochs.
-        young = standing.steps <= self.settings.min_steps
+        without_a_hit = best_f05 <= 0 and 1 in self.dev_labels
+        young = standing.steps <= self.settings.min_steps * (_MIN_STEPS_FACTOR_WITHOUT_A_HIT if without_a_hit else 1)
         standing.stale_epochs = 0 if result["f05"] > best_f05 or young else standing.stale_epochs + 1
         if standing.stale_epochs > _STALE_EPOCHS_BEFORE_DECAY:
             standing.rate_factor *= _DECAY

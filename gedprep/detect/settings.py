@@ -63,7 +63,7 @@ class Settings(BaseModel):
     patience: PositiveInt = 7
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["dev"] = 0.5
     precision: Literal["auto", "fp32"] = "auto"
-    seed: NonNegativeInt = 1
+    seed: Annotated[int, Field(ge=0, lt=2**64)] = 1
     checkpoint_seconds: Weight = 180
 
     @property
@@ -122,8 +122,8 @@ def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
     values = base.model_dump()
     if changes.get("optimizer", base.optimizer) != base.optimizer:
         values["learning_rate"] = 0.001 if changes["optimizer"] == "adam" else 1.0
-    if "epochs" in changes:
-        values["min_steps"] = 0 if base.schedule == "linear" else base.min_steps
+    if "epochs" in changes and changes.get("schedule", base.schedule) == "linear":
+        values["min_steps"] = 0
     try:
         settings = Settings(**{**values, **changes})
     except ValidationError as error:

@@ -54,6 +54,21 @@ def test_the_transformer_predicts_types(classes, name, save, agreement, encoders
         assert [int(own >= card(model)["threshold"]) for own in row["probabilities"]] == row["predictions"]
 
 
+@pytest.mark.parametrize(
+    ("changes", "epochs"),
+    [
+        ({"schedule": "linear", "epochs": 2}, 2),
+        ({"schedule": "linear", "epochs": 2, "min_steps": 4}, 4),
+        # No token reaches this threshold, so patience counts only after ten times `min_steps`.
+        ({"min_steps": 1, "patience": 2, "threshold": 0.999, "learning_rate": 1e-9}, 12),
+    ],
+)
+def test_how_long_a_small_corpus_is_trained(changes, epochs, save, agreement, small, tmp_path):
+    table, dev = save("train", agreement(24)), save("dev", agreement(24, "dev"))
+    model = gedprep.train(table, tmp_path / "model", dev=dev, preset="rei2017", settings=small | changes)
+    assert len(card(model)["training"]["history"]) == epochs
+
+
 def test_only_training_rows_shape_the_vocabulary(save, small, tmp_path):
     rows = [{"tokens": [part, "In", "1999"], "labels": [0, 1, 0], "split": part} for part in ("train", "dev", "test")]
     model = gedprep.train(save("t", rows), tmp_path / "model", preset="rei2017", settings=small | {"epochs": 1})
