@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import transformers
 from torch.nn.utils.rnn import pad_sequence
+from transformers.utils import cached_file
 
 from gedprep.detect.batching import inference_batches
 from gedprep.errors import GedprepError
+from gedprep.files import content_hash
 
 MAX_WINDOW = 512
 MAX_TOKEN_PIECES = 32
@@ -44,6 +47,15 @@ def load_config(name: str) -> Any:
         raise GedprepError(f"{name} is an encoder-decoder model; choose an encoder or a decoder")
     config.use_cache = False
     return config
+
+
+def encoder_identity(name: str) -> str:
+    """Changes whenever the model's files do."""
+    if Path(name).is_dir():
+        return content_hash(Path(name))
+    # The hub's cache names each snapshot after its commit.
+    with loading(name):
+        return Path(str(cached_file(name, "config.json"))).parent.name
 
 
 def load_encoder(name: str, config: Any, *, weights: bool = True) -> Any:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import statistics
 import subprocess
@@ -8,6 +9,7 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import h5py
 import pandas as pd
 import pytest
 from safetensors import safe_open
@@ -45,6 +47,10 @@ set = { learning_rate = 0.03 }
 
 def untimed_runs(folder):
     return pd.read_parquet(folder / "runs.parquet").filter(regex="^(?!.*seconds)")
+
+
+def without_folds(rows):
+    return [{key: value for key, value in row.items() if key != "fold"} for row in rows]
 
 
 @pytest.fixture
@@ -99,6 +105,37 @@ def test_the_three_uses_of_extra_data(save, write, agreement, trainings, tmp_pat
     config = write("e.toml", 'train = "t.parquet"\nfolds = 2\npreset = "rei2017"\n' + "".join(uses))
     gedprep.experiment(config, tmp_path / "out", settings={"train.epochs": 1, "train.lstm_size": 4})
     assert trainings == [(["w"], False), *[(["t", "w"], False)] * 2, *[(["t"], True)] * 2]
+
+
+def test_changed_elmo_weights_beside_the_file_make_new_runs(save, write, agreement, elmo, trainings, tmp_path):
+    save("t", agreement(24))
+    shutil.copytree(elmo, tmp_path / "elmo")
+    config = write("e.toml", "folds = 1" + CONFIG.replace("[set]", '[set]\nencoder = "elmo:elmo"'))
+
+    def run():
+        gedprep.experiment(config, tmp_path / "out", settings={"seeds": 1}, variants=["idle"])
+        return len(trainings)
+
+    assert (run(), run()) == (1, 1)
+    with h5py.File(tmp_path / "elmo" / "weights.hdf5", "r+") as file:
+        file["char_embed"][0, 0] += 1
+    assert run() == 2
+
+
+@pytest.mark.parametrize("overlaps", [True, False])
+def test_tuning_on_test_rows_is_warned_of(overlaps, save, write, agreement, caplog, tmp_path):
+    save("t", agreement(24))
+    save("d", without_folds(agreement(24, "train" if overlaps else "dev")))
+    config = write("e.toml", 'dev = "d.parquet"' + CONFIG)
+    gedprep.experiment(config, tmp_path / "out", settings={"seeds": 1}, variants=["idle"])
+    assert caplog.text.count("are dev rows too") == overlaps
+
+
+def test_a_failure_names_its_run(command, save, write, agreement, tmp_path):
+    save("t", agreement(24))
+    write("v.txt", "no numbers here\n")
+    config = write("e.toml", CONFIG.replace("word_size = 8", 'word_vectors = "v.txt"'))
+    assert "idle, fold 0, seed 1: " in command("experiment", config, "-o", tmp_path / "out", fails=True).output
 
 
 def test_runs_at_once_give_the_same_scores_and_store_each_vector_once(
@@ -158,12 +195,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_scores(save, write, agreem
         ('baseline = "idle"', 'baseline = "lazy"', "not 'lazy'"),
         ('baseline = "idle"', "fold = 1", "fold: Extra inputs"),
         ('baseline = "idle"', "folds = 4", "it has 3 folds"),
+        ("learning_rate = 0.03", "encoder = 'elmo:nowhere'", "nowhere"),
+        ("learning_rate = 0.03", "word_vectors = 'nowhere.txt'", "nowhere.txt"),
+        ('name = "keen"', 'name = "keen"\nclasses = 4\nextra = "untyped.parquet"', "no error types"),
+        ('baseline = "idle"', 'classes = 4\ntest = [{ name = "u", table = "untyped.parquet" }]', "no error types"),
+        ('baseline = "idle"', 'test = [{ name = "u", table = "dev-only.parquet" }]', "no labelled test rows"),
+        ('name = "keen"', 'name = "keen"\nextra = "whole.parquet"', "would train on 8 rows of the test"),
         ("t.parquet", "${table}", "needs --set table=VALUE"),
         ("[[variant]]", "[variant", "not valid TOML"),
     ],
 )
 def test_faults_are_found_before_any_training(old, new, message, command, save, write, agreement, tmp_path):
     save("t", agreement(24))
+    save("whole", without_folds(agreement(24)))
+    save("untyped", [{"tokens": ["a"], "labels": [1]}])
+    save("dev-only", [{"tokens": ["a"], "labels": [1], "split": "dev"}])
     config = write("e.toml", CONFIG.replace(old, new))
     assert message in command("experiment", config, "-o", tmp_path / "out", fails=True).output
     assert not (tmp_path / "out").exists()

@@ -22,13 +22,13 @@ def open_source(settings: Settings, hardware: Hardware, column_width: int) -> Ve
     return pkgutil.resolve_name(f"{__name__}.{location}")(name, settings, hardware)
 
 
-def located(encoder: str) -> str:
+def located(encoder: str, base: Path = Path()) -> str:
     """The setting with its paths absolute, so that the model finds them from any folder."""
     kind, name = _parts(encoder)
     if kind == _COLUMN:
         return encoder
-    paths = [Path(part).expanduser() for part in name.split(",")] if kind else [Path(name).expanduser()]
-    found = ",".join(str(path.resolve()) if path.exists() else path.as_posix() for path in paths)
+    paths = [Path(part.strip()).expanduser() for part in name.split(",")] if kind else [Path(name).expanduser()]
+    found = ",".join(str((base / path).resolve()) if (base / path).exists() else path.as_posix() for path in paths)
     return f"{kind}:{found}" if kind else found
 
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import torch
-from transformers.utils import cached_file
 
 from gedprep.detect.contextual.source import ComputedSource, Sentence
 from gedprep.detect.hardware import Hardware
 from gedprep.detect.settings import Settings
-from gedprep.detect.word_pieces import PieceReader, load_config, load_encoder, loading
+from gedprep.detect.word_pieces import PieceReader, encoder_identity, load_config, load_encoder
 from gedprep.errors import GedprepError
-from gedprep.files import content_hash
 
 
 class HuggingFaceModel(ComputedSource):
@@ -27,12 +24,7 @@ class HuggingFaceModel(ComputedSource):
         self.size = self.config.hidden_size * (1 if self.averaged else len(settings.layers))
         self.mixed_layers = len(settings.layers) if settings.layer_pooling == "mix" else 1
         self.options = (settings.layers, settings.piece_pooling, self.averaged)
-        if Path(name).is_dir():
-            self.identity = content_hash(Path(name))
-        else:
-            # The hub's cache names each snapshot after its commit.
-            with loading(name):
-                self.identity = Path(str(cached_file(name, "config.json"))).parent.name
+        self.identity = encoder_identity(name)
 
     @cached_property
     def _loaded(self) -> tuple[PieceReader, Any]:

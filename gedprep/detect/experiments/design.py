@@ -15,8 +15,7 @@ Paths = Annotated[list[Path], BeforeValidator(lambda value: value if isinstance(
 Numbers = PositiveInt | Annotated[list[NonNegativeInt], Field(min_length=1)]
 Annotators = Literal["mean", "pooled", "each"]
 
-_TABLE_KEYS = ("train", "dev", "table", "extra")
-_NAME_OR_PATH_KEYS = ("encoder", "word_vectors")
+_PATH_KEYS = ("train", "dev", "table", "extra", "word_vectors", "encoder")
 
 
 class _Strict(BaseModel):
@@ -104,11 +103,11 @@ def _located(value: Any, key: str, base: Path) -> Any:
         return {name: _located(item, name, base) for name, item in value.items()}
     if isinstance(value, list):
         return [_located(item, key, base) for item in value]
-    if not isinstance(value, str) or not value or key not in _TABLE_KEYS + _NAME_OR_PATH_KEYS:
+    if not isinstance(value, str) or not value or key not in _PATH_KEYS:
         return value
-    path = (Path() if isinstance(value, Typed) else base) / Path(value).expanduser()
+    base = Path() if isinstance(value, Typed) else base
     # Absolute, as a cluster's workers have working folders of their own.
-    return str(path.absolute()) if key in _TABLE_KEYS or path.exists() else located(str(value))
+    return located(str(value), base) if key == "encoder" else str((base / Path(value).expanduser()).absolute())
 
 
 def _check_names(design: Design) -> None:

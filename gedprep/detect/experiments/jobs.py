@@ -12,14 +12,21 @@ from gedprep.detect import load_detector
 from gedprep.detect.evaluation import evaluate
 from gedprep.detect.prediction import predict_table
 from gedprep.detect.training import train
+from gedprep.errors import GedprepError
 from gedprep.files import atomic_output
 from gedprep.summary import log
-from gedprep.table import Selection, open_table
+from gedprep.table import Selection, Table, open_table
 
 
 def save_json(path: Path, content: object) -> None:
     with atomic_output(path) as draft:
         draft.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def tested_part(table: Table, fold: int | None) -> tuple[int | None, str | None]:
+    """The fold and part of a test table that a run on `fold` scores."""
+    fold = fold if "fold" in table.columns else None
+    return fold, "test" if fold is not None or "split" in table.columns else None
 
 
 @dataclass
@@ -76,8 +83,7 @@ class Trial:
         scores = []
         for number, path in enumerate(self.tests, 1):
             table = open_table(path)
-            fold = self.recipe["fold"] if "fold" in table.columns else None
-            part = "test" if fold is not None or "split" in table.columns else None
+            fold, part = tested_part(table, self.recipe["fold"])
             output = self.folder / f"test{number}.parquet"
             predicted = predict_table(
                 detector, model, Selection(table, fold, part), output, {"fold": fold, "part": part}
@@ -96,4 +102,7 @@ class JobWorker:
     def __call__(self, task: tuple[str, Training | Trial]) -> None:
         name, job = task
         log.info(f"experiment: starting {name}")
-        job.do(self.device)
+        try:
+            job.do(self.device)
+        except GedprepError as error:
+            raise GedprepError(f"{name}: {error}") from None
