@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 
 import gedprep
+from gedprep.core.files import read_lines
 from gedprep.enrich.word_rule import features
-from gedprep.files import read_lines
 from gedprep.text.tokenizer import tokenize
 
 

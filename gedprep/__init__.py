@@ -8,20 +8,35 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from gedprep._version import VERSION
-from gedprep.errors import GedprepError
+from gedprep.core.errors import GedprepError
 
 if TYPE_CHECKING:
     from gedprep.collect.exporting import collect_export as collect_export
     from gedprep.collect.server import collect_serve as collect_serve
     from gedprep.collect.status import collect_status as collect_status
+    from gedprep.corpora.splitting.stage import split as split
+    from gedprep.detect.complexity import enrich_complexity as enrich_complexity
+    from gedprep.detect.prediction import predict as predict
+    from gedprep.detect.training.stage import train as train
+    from gedprep.enrich.counting import count as count
+    from gedprep.enrich.ngrams import enrich_ngrams as enrich_ngrams
+    from gedprep.enrich.plugins import enrich_with as enrich_with
+    from gedprep.enrich.syntax import enrich_syntax as enrich_syntax
+    from gedprep.execution import Enricher as Enricher
     from gedprep.formats.exporting import export as export
+    from gedprep.formats.readers.plugins import Reader as Reader
+    from gedprep.labelling.annotator import Annotation as Annotation
+    from gedprep.labelling.annotator import Annotator as Annotator
     from gedprep.labelling.stage import label as label
-    from gedprep.pipeline.demo import demo as demo
-    from gedprep.pipeline.runner import run as run
+    from gedprep.recipes.demo import demo as demo
+    from gedprep.recipes.experiments import experiment as experiment
+    from gedprep.recipes.runner import run as run
     from gedprep.report.statistics import stats as stats
     from gedprep.report.terminal import show as show
     from gedprep.report.writing import write_report as write_report
-    from gedprep.splitting.stage import split as split
+    from gedprep.scoring.evaluation import evaluate as evaluate
+    from gedprep.speech.prosody import enrich_prosody as enrich_prosody
+    from gedprep.speech.timing import enrich_timing as enrich_timing
     from gedprep.table import Table as Table
     from gedprep.table import open_table as open_table
     from gedprep.transcripts.comparison import compare_transcripts as compare_transcripts
@@ -32,24 +47,29 @@ __version__ = VERSION
 _MODULE_OF = {
     "Table": "table",
     "open_table": "table",
+    "Annotator": "labelling.annotator",
+    "Annotation": "labelling.annotator",
+    "Reader": "formats.readers.plugins",
+    "Enricher": "execution",
+    "enrich_with": "enrich.plugins",
     "label": "labelling.stage",
-    "split": "splitting.stage",
+    "split": "corpora.splitting.stage",
     "export": "formats.exporting",
-    "run": "pipeline.runner",
-    "demo": "pipeline.demo",
+    "run": "recipes.runner",
+    "demo": "recipes.demo",
     "count": "enrich.counting",
     "enrich_syntax": "enrich.syntax",
     "enrich_ngrams": "enrich.ngrams",
-    "enrich_complexity": "enrich.complexity",
+    "enrich_complexity": "detect.complexity",
     "enrich_timing": "speech.timing",
     "enrich_prosody": "speech.prosody",
     "stats": "report.statistics",
     "show": "report.terminal",
     "write_report": "report.writing",
-    "train": "detect.training",
+    "train": "detect.training.stage",
     "predict": "detect.prediction",
-    "evaluate": "detect.evaluation",
-    "experiment": "detect.experiments",
+    "evaluate": "scoring.evaluation",
+    "experiment": "recipes.experiments",
     "merge_transcripts": "transcripts.merging",
     "compare_transcripts": "transcripts.comparison",
     "collect_serve": "collect.server",
@@ -61,10 +81,13 @@ __all__ = ["GedprepError"]
 __all__.extend(_MODULE_OF)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'gedprep' has no attribute {name!r}")
-    return pkgutil.resolve_name(f"gedprep.{_MODULE_OF[name]}:{name}")
+# Hidden from type checkers, which would otherwise accept any name at all.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'gedprep' has no attribute {name!r}")
+        return pkgutil.resolve_name(f"gedprep.{_MODULE_OF[name]}:{name}")
 
 
 def __dir__() -> list[str]:

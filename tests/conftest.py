@@ -11,6 +11,8 @@ from hypothesis import settings
 import gedprep
 from gedprep.cli.main import cli
 
+pytest_plugins = ["tests.detector_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
@@ -88,3 +90,9 @@ def paired(labelled):
         return labelled("pair.jsonl", json.dumps({"source": source, "corrected": corrected}), **settings)[0]
 
     return paired
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

@@ -86,9 +86,10 @@ def in_miniature(line):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_a_page_s_examples_work(page, stand_ins, command, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(stand_ins, tmp_path / "work"))
-    monkeypatch.setattr("gedprep.detect.contextual.source.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("gedprep.detect.models.contextual.source.cache_folder", lambda: tmp_path / "cache")
     if "output of `gedprep demo`" in page.read_text():
         command("demo")
     for language, block in BLOCK.findall(page.read_text()):

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 device = click.option(
@@ -35,9 +36,8 @@ def classes(help: str) -> options.Decorator:
 @device
 def train(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
     """Train a detector. Run again after a kill, it carries on."""
-    from gedprep.detect import training
 
-    training.train(tables, output, **arguments)
+    gedprep.train(tables, output, **arguments)
 
 
 @click.command()
@@ -52,9 +52,8 @@ def train(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
 @device
 def predict(model: str, input: str, output: str, **arguments: Any) -> None:
     """Mark errors in a table or in plain text, a sentence a line."""
-    from gedprep.detect import prediction
 
-    prediction.predict(model, input, output, **arguments)
+    gedprep.predict(model, input, output, **arguments)
 
 
 @click.command()
@@ -71,9 +70,9 @@ def predict(model: str, input: str, output: str, **arguments: Any) -> None:
 @options.as_json
 def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
     """Score predictions against the labels of a table or token TSV."""
-    from gedprep.detect import evaluation
+    from gedprep.scoring import evaluation
 
-    result = evaluation.evaluate(table, **arguments)
+    result = gedprep.evaluate(table, **arguments)
     click.echo(json.dumps(result, indent=2) if as_json else evaluation.render(result))
 
 
@@ -87,6 +86,5 @@ def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
 @options.scheduler
 def experiment(config: str, output: str, **arguments: Any) -> None:
     """Train and score a TOML file's variants over folds and seeds."""
-    from gedprep.detect import experiments
 
-    click.echo(experiments.experiment(config, output, **arguments).joinpath("results.md").read_text("utf-8"), nl=False)
+    click.echo(gedprep.experiment(config, output, **arguments).joinpath("results.md").read_text("utf-8"), nl=False)

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 audio_root = click.option("--audio-root", metavar="DIR", help="Look for the recordings here, after they have moved.")
@@ -25,9 +26,7 @@ audio_root = click.option("--audio-root", metavar="DIR", help="Look for the reco
 @options.scheduler
 def timing(**arguments: Any) -> None:
     """Add each token's start and end time, by forced alignment."""
-    from gedprep.speech.timing import enrich_timing
-
-    enrich_timing(**arguments)
+    gedprep.enrich_timing(**arguments)
 
 
 @click.command()
@@ -43,6 +42,4 @@ def timing(**arguments: Any) -> None:
 @options.scheduler
 def prosody(**arguments: Any) -> None:
     """Add each token's duration, pauses, F0 and energy."""
-    from gedprep.speech.prosody import enrich_prosody
-
-    enrich_prosody(**arguments)
+    gedprep.enrich_prosody(**arguments)

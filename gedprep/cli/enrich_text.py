@@ -72,3 +72,15 @@ def ngrams(**arguments: Any) -> None:
 def complexity(**arguments: Any) -> None:
     """Add complex and complex_score to each token of TABLE."""
     gedprep.enrich_complexity(**arguments)
+
+
+@click.command("with", short_help="Add the columns of another package's enricher.")
+@click.argument("enricher")
+@options.table
+@options.table_output
+@options.pairs("--set", "settings", "KEY=VALUE", "An argument for the enricher. Repeats.")
+@options.jobs
+@options.scheduler
+def plugin(**arguments: Any) -> None:
+    """Add to TABLE the columns of ENRICHER, an entry point in the group gedprep.enrichers."""
+    gedprep.enrich_with(**arguments)

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 
@@ -28,6 +29,5 @@ def export(table: str, output: str, to: str, **settings: Any) -> None:
     A table that has been split becomes a folder of train, dev and test files, unless --part picks one of them or the
     output's name has a suffix.
     """
-    from gedprep.formats import exporting
 
-    exporting.export(table, output, to=to.lower(), **settings)
+    gedprep.export(table, output, to=to.lower(), **settings)

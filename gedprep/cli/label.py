@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 
@@ -59,6 +60,5 @@ def label(files: tuple[str, ...], output: str, **settings: Any) -> None:
 
     FILES are M2, pairs in CSV, TSV or JSONL, essays in BEA-2019 JSON or FCE XML, or token labels; gzipped or not.
     """
-    from gedprep.labelling import stage
 
-    stage.label(files, output, **settings)
+    gedprep.label(files, output, **settings)

@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 from gedprep._version import VERSION
-from gedprep.errors import GedprepError
-from gedprep.own_process import claim_process
+from gedprep.core.errors import GedprepError
+from gedprep.core.own_process import claim_process
 
 
 class _Commands(click.Group):
@@ -56,6 +56,7 @@ enrich = _Commands(
         "complexity": "enrich_text:complexity",
         "timing": "enrich_speech:timing",
         "prosody": "enrich_speech:prosody",
+        "with": "enrich_text:plugin",
     },
     help="Add token-level columns to a table.",
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 
@@ -17,22 +18,20 @@ from gedprep.cli import options
 @options.scheduler
 def run(pipeline: str, output: str | None, **settings: Any) -> None:
     """Run a TOML pipeline, skipping what has not changed."""
-    from gedprep.pipeline import runner
 
-    _print_reports(runner.run(pipeline, output, **settings))
+    _print_reports(gedprep.run(pipeline, output, **settings))
 
 
 @click.command()
 @click.option("-o", "--output", default="gedprep-demo", show_default=True, metavar="DIR", help="The folder to write.")
 def demo(output: str) -> None:
     """Run the whole pipeline on a small bundled sample."""
-    from gedprep.pipeline import demo as sample
 
-    _print_reports(sample.demo(output))
+    _print_reports(gedprep.demo(output))
 
 
 def _print_reports(outputs: dict[str, Path]) -> None:
-    from gedprep.pipeline.runner import printed_report
+    from gedprep.recipes.runner import printed_report
 
     for name, output in outputs.items():
         if output.suffix == ".json" and printed_report(output).exists():

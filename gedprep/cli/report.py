@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 
@@ -27,7 +28,7 @@ def report(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
 
     Tables under one NAME, such as the predictions for each fold, count as one. The first detector is the baseline.
     """
-    from gedprep.report import sources, writing
+    from gedprep.report import sources
 
     named: dict[str, list[str]] = {}
     for argument, default in zip(tables, sources.default_names(tables), strict=True):
@@ -37,4 +38,4 @@ def report(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
         # A shell expands neither * nor ~ after NAME=.
         matches = [] if Path(path).exists() else sorted(glob.glob(str(Path(path).expanduser())))  # noqa: PTH207
         named.setdefault(name, []).extend(matches or [path])
-    writing.write_report(named, output, **arguments)
+    gedprep.write_report(named, output, **arguments)

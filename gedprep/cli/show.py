@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 
@@ -25,6 +26,5 @@ def show(table: str, **arguments: Any) -> None:
 
     Beneath a token, ^ marks an error, ! an error that the detector missed, and ? a false alarm.
     """
-    from gedprep.report import terminal
 
-    terminal.show(table, **arguments)
+    gedprep.show(table, **arguments)

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 
@@ -20,6 +21,5 @@ from gedprep.cli import options
 @options.encoding
 def split(table: str, output: str, **settings: Any) -> None:
     """Make folds, or train, dev and test parts, that do not leak."""
-    from gedprep.splitting import stage
 
-    stage.split(table, output, **settings)
+    gedprep.split(table, output, **settings)

@@ -4,6 +4,7 @@ import json
 
 import click
 
+import gedprep
 from gedprep.cli import options
 
 
@@ -15,5 +16,5 @@ def stats(table: str, by: str | None, as_json: bool) -> None:
     """Describe a corpus: its size, edit rate and error types."""
     from gedprep.report import statistics
 
-    result = statistics.stats(table, by=by)
+    result = gedprep.stats(table, by=by)
     click.echo(json.dumps(result, indent=2) if as_json else statistics.render(result))

@@ -8,11 +8,11 @@ from flask import Flask, Response, abort, render_template, request
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
-from gedprep.collect.leasing import Answer, Desk, NotYours
+from gedprep.collect.leasing import Answer, Leases, NotYours
 from gedprep.collect.playback import send_audio
 from gedprep.collect.store import Store
-from gedprep.errors import GedprepError
-from gedprep.summary import log
+from gedprep.core.errors import GedprepError
+from gedprep.core.summary import log
 
 MAX_ANSWER_CHARACTERS = 10_000
 # Room for two boxes in which JSON spells every character as a pair of escapes.
@@ -58,7 +58,7 @@ class _Submission(_Skip):
     heard: float = Field(0, ge=0, le=1)
 
 
-def create_app(store: Store, desk: Desk, *, language: str = "English", instructions: str | None = None) -> Flask:
+def create_app(store: Store, leases: Leases, *, language: str = "English", instructions: str | None = None) -> Flask:
     app = Flask(__name__, static_folder=None, template_folder="page")
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     # Redirects would name this server's own address, which is not the workers' address behind a proxy.
@@ -88,7 +88,7 @@ def create_app(store: Store, desk: Desk, *, language: str = "English", instructi
     @app.get(f"{root}/audio/<int(max={2**31}):item>")
     def audio(item: int) -> Response:
         try:
-            given = desk.item_given(_worker(), item)
+            given = leases.item_given(_worker(), item)
         except NotYours:
             abort(404)
         if not (given["audio"] and given["listed"]):
@@ -97,17 +97,17 @@ def create_app(store: Store, desk: Desk, *, language: str = "English", instructi
 
     @app.post(f"{root}/next")
     def next_step() -> dict[str, Any]:
-        return desk.next_step(_worker(), another_unit=_Next.model_validate_json(request.get_data()).another_unit)
+        return leases.next_step(_worker(), another_unit=_Next.model_validate_json(request.get_data()).another_unit)
 
     @app.post(f"{root}/submit")
     def submit() -> dict[str, bool]:
         sent = _Submission.model_validate_json(request.get_data())
-        desk.submit(_worker(), sent.item, Answer(sent.transcript, sent.corrected, sent.played, sent.heard))
+        leases.submit(_worker(), sent.item, Answer(sent.transcript, sent.corrected, sent.played, sent.heard))
         return {"saved": True}
 
     @app.post(f"{root}/skip")
     def skip() -> dict[str, bool]:
-        desk.skip(_worker(), _Skip.model_validate_json(request.get_data()).item)
+        leases.skip(_worker(), _Skip.model_validate_json(request.get_data()).item)
         return {"saved": True}
 
     @app.after_request

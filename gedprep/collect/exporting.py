@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gedprep.collect.store import Store, fingerprint
-from gedprep.errors import GedprepError, input_error
-from gedprep.files import StrPath
-from gedprep.formats.grid import plain_name
-from gedprep.formats.sheet_writing import check_sheet_output, path_from, write_sheet
-from gedprep.summary import Summary
+from gedprep.collect.store import Store, short_name
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath
+from gedprep.core.summary import Summary
+from gedprep.formats.sheets.grid import plain_name
+from gedprep.formats.sheets.writing import check_sheet_output, path_from, write_sheet
 
 _COLUMNS = (
     *("id", "item", "annotator", "source", "corrected", "machine_transcript", "recording", "audio"),
@@ -73,7 +73,7 @@ def collect_export(
 
 def _row(sent: sqlite3.Row, audio: str | None) -> dict[str, Any]:
     # Rows with one id must have the same tokens, and workers may hear different words.
-    version = "" if sent["transcript"] == sent["source"] else f"~{fingerprint(sent['transcript'])}"
+    version = "" if sent["transcript"] == sent["source"] else f"~{short_name(sent['transcript'])}"
     row = {
         "id": sent["name"] + version,
         "item": sent["name"],

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gedprep.collect.store import Store
-from gedprep.errors import GedprepError
+from gedprep.core.errors import GedprepError
 
 # No 0, 1, I or O, which people mistake for each other.
 _CODE_CHARACTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
@@ -45,7 +45,7 @@ class Answer:
     heard: float = 0
 
 
-class Desk:
+class Leases:
     """Leases one item at a time, so a worker who walks away holds up one item and not a whole unit."""
 
     def __init__(self, store: Store, rules: Rules, clock: Callable[[], float] = time.time) -> None:

@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gedprep.audio.decoding import AudioError
+from gedprep.audio.paths import audio_path
 from gedprep.collect.playback import check_playable
-from gedprep.collect.store import Store, fingerprint
-from gedprep.errors import input_error
-from gedprep.formats.delimited import Record, Sheet
-from gedprep.speech import AudioError
-from gedprep.summary import Summary, progress
+from gedprep.collect.store import Store, short_name
+from gedprep.core.errors import input_error
+from gedprep.core.summary import Summary, progress
+from gedprep.formats.sheets.sheet import Record, Sheet
 
 # Half of what a worker may send back.
 MAX_SOURCE_CHARACTERS = 5_000
@@ -94,7 +95,7 @@ def _item(sheet: Sheet, record: Record, unnamed: Counter[str]) -> Item:
         )
         raise input_error(sheet.path, record.line, problem)
     start, end = sheet.seconds(record, "segment_start"), sheet.seconds(record, "segment_end")
-    audio = (sheet.path.parent / roles["audio"]).resolve() if roles["audio"] else None
+    audio = audio_path(roles["audio"], Path(sheet.path).parent).resolve() if roles["audio"] else None
     if audio:
         try:
             check_playable(audio, start, end)
@@ -107,7 +108,7 @@ def _item(sheet: Sheet, record: Record, unnamed: Counter[str]) -> Item:
     elif recording:
         name = recording if start is None and end is None else f"{recording}@{start or 0.0}"
     else:
-        name = f"text-{fingerprint(json.dumps([source, prompt]))}"
+        name = f"text-{short_name(json.dumps([source, prompt]))}"
         unnamed[name] += 1
         name += f"-{unnamed[name]}" if unnamed[name] > 1 else ""
     others = {column: record.cells.get(column) for column in sheet.others}

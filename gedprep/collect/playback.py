@@ -7,7 +7,7 @@ from pathlib import Path
 import soundfile
 from flask import Response, send_file
 
-from gedprep.speech import SAMPLE_RATE, AudioError, read_audio
+from gedprep.audio.decoding import SAMPLE_RATE, AudioError, read_audio
 
 # What is converted is held in memory.
 MAX_CONVERTED_MINUTES = 20

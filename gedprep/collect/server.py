@@ -4,11 +4,11 @@ import logging
 from pathlib import Path
 from wsgiref.types import WSGIApplication
 
-from gedprep.collect.leasing import Desk, Rules
+from gedprep.collect.leasing import Leases, Rules
 from gedprep.collect.store import Store, default_store
-from gedprep.errors import GedprepError, require_extra
-from gedprep.files import StrPath, check_output
-from gedprep.summary import log
+from gedprep.core.errors import GedprepError, require_extra
+from gedprep.core.files import StrPath, check_output
+from gedprep.core.summary import log
 
 THREADS = 8
 # A browser opens up to six.
@@ -68,7 +68,7 @@ def collect_serve(
             ) from None
         try:
             store_items(opened, items, manifest, summary)
-            app = create_app(opened, Desk(opened, rules), language=language, instructions=instructions)
+            app = create_app(opened, Leases(opened, rules), language=language, instructions=instructions)
             summary.report("collect serve", path, "items")
             bound_port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
             if host not in ("127.0.0.1", "::1", "localhost"):

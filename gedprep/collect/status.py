@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.collect.store import Store
-from gedprep.files import StrPath
+from gedprep.core.files import StrPath
+from gedprep.core.text_tables import plain_table
 
 MOST_SKIPPED_SHOWN = 10
 _STATES = ("submitted", "surplus", "skipped", "leased", "expired")
@@ -71,12 +72,10 @@ def render(result: dict[str, Any]) -> str:
     if skipped := list(result["skips_by_item"].items())[:MOST_SKIPPED_SHOWN]:
         lines.append(f"most skipped {', '.join(f'{name} ({skips})' for name, skips in skipped)}")
     if workers:
-        width = max(map(len, ["worker", *workers]))
-        lines += ["", f"{'worker':{width}}  saved  skipped  unchanged  not played  median s  code"]
+        cells: list[list[object]] = [["worker", "saved", "skipped", "unchanged", "not played", "median s", "code"]]
         for name, worker in workers.items():
+            counts = [worker["submitted"] + worker["surplus"], *map(worker.get, ("skipped", "unchanged", "not_played"))]
             seconds = "-" if worker["median_seconds"] is None else f"{worker['median_seconds']:.0f}"
-            lines.append(
-                f"{name:{width}}  {worker['submitted'] + worker['surplus']:5}  {worker['skipped']:7}  "
-                f"{worker['unchanged']:9}  {worker['not_played']:10}  {seconds:>8}  {' '.join(worker['codes']) or '-'}"
-            )
+            cells.append([name, *counts, seconds, " ".join(worker["codes"]) or "-"])
+        lines += ["", plain_table(cells)]
     return "\n".join(lines)

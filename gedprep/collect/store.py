@@ -1,6 +1,5 @@
 """A study's SQLite file: its items, who was given which, and what they sent."""
 
-import hashlib
 import os
 import secrets
 import sqlite3
@@ -9,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gedprep.errors import input_error
-from gedprep.files import check_file
+from gedprep.core.errors import input_error
+from gedprep.core.files import check_file
+from gedprep.core.fingerprints import joint_hash
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"GEDc")
@@ -145,6 +145,6 @@ def default_store(manifest: Path) -> Path:
     return manifest.with_suffix(".sqlite")
 
 
-def fingerprint(text: str) -> str:
+def short_name(text: str) -> str:
     """A name for a text that is the same in every run."""
-    return hashlib.sha256(text.encode()).hexdigest()[:10]
+    return joint_hash([text])[:10]

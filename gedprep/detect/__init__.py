@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from gedprep.errors import require_extra
-from gedprep.files import StrPath
+from gedprep.core.errors import require_extra
+from gedprep.core.files import StrPath
 
 if TYPE_CHECKING:
     from gedprep.detect.detector import Detector

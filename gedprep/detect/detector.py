@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from gedprep.classes import SCHEMES, token_classes
+from gedprep.core.classes import SCHEMES, token_classes
+from gedprep.core.errors import GedprepError
 from gedprep.detect.batching import inference_batches
-from gedprep.detect.columns import MASKED
-from gedprep.detect.corpus import Row
 from gedprep.detect.hardware import Hardware
-from gedprep.detect.network import Example, Network
+from gedprep.detect.models.columns import MASKED
+from gedprep.detect.models.network import Example, Network
 from gedprep.detect.seen_rows import SeenRows
 from gedprep.detect.settings import Settings
-from gedprep.errors import GedprepError
+from gedprep.table import Row
 
 # Contextual vectors take kilobytes a token.
 _TOKENS_PREPARED_AT_ONCE = 50_000

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from gedprep.errors import GedprepError, check_choice
+from gedprep.core.errors import GedprepError, check_choice
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
@@ -31,7 +31,7 @@ class Hardware:
         # oneDNN compiles a bfloat16 kernel for each shape of matrix, and by default forgets them too soon.
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
         # Other processors emulate bfloat16, more slowly than they compute in float32.
-        return cls(torch.device(name), name == "cpu" and torch.cpu._is_avx512_bf16_supported())
+        return cls(torch.device(name), name == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16")))
 
     def with_precision(self, precision: str) -> "Hardware":
         return Hardware(self.device, self.bf16 and precision != "fp32")

@@ -9,18 +9,18 @@ import safetensors.numpy
 import safetensors.torch
 from safetensors import SafetensorError
 
-from gedprep.classes import SCHEMES
-from gedprep.detect.columns import ColumnCode
-from gedprep.detect.contextual import open_source
+from gedprep.core.classes import SCHEMES
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath, atomic_output
 from gedprep.detect.detector import Detector
 from gedprep.detect.hardware import Hardware
-from gedprep.detect.labeller import Labeller
-from gedprep.detect.network import Network
+from gedprep.detect.models.columns import ColumnCode
+from gedprep.detect.models.contextual import open_source
+from gedprep.detect.models.labeller import Labeller
+from gedprep.detect.models.network import Network
+from gedprep.detect.models.vocabulary import Vocabulary
 from gedprep.detect.seen_rows import SeenRows
 from gedprep.detect.settings import Settings
-from gedprep.detect.vocabulary import Vocabulary
-from gedprep.errors import GedprepError, input_error
-from gedprep.files import StrPath, atomic_output
 
 FORMAT = "gedprep-detector"
 FORMAT_VERSION = 1
@@ -95,7 +95,7 @@ def _empty_network(folder: Path, settings: Settings, classes: int, hardware: Har
     inputs = json.loads((folder / _INPUTS).read_bytes())
     features, objectives = ([ColumnCode(**code) for code in inputs[role]] for role in ("features", "objectives"))
     if settings.architecture == "transformer":
-        from gedprep.detect.transformer import Transformer
+        from gedprep.detect.models.transformer import Transformer
 
         return Transformer(settings, classes, features, objectives, saved_in=folder)
     source = None

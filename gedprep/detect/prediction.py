@@ -1,6 +1,5 @@
 """`predict`: a model's labels for a table or for plain text."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,30 +8,29 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-import gedprep
-from gedprep.classes import SCHEMES
+from gedprep.core.classes import SCHEMES
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath
+from gedprep.core.summary import Summary
 from gedprep.detect import load_detector
-from gedprep.detect.corpus import rows_of
-from gedprep.errors import GedprepError, input_error
+from gedprep.detect.rows import rows_of
 from gedprep.execution import workspace
-from gedprep.files import StrPath
-from gedprep.summary import Summary
-from gedprep.table import Selection, Step, Table, TableSource, check_table_output, open_table, write_table
-from gedprep.table.schema import fields
-from gedprep.table.writing import rebatch
+from gedprep.formats.recognition import is_plain_text
+from gedprep.labelling.stage import as_table
+from gedprep.table import Selection, Step, Table, TableSource, check_table_output, is_table, open_table, write_table
+from gedprep.table.parquet import rebatch
+from gedprep.table.schema import PREDICTED_COLUMNS, fields
 
 if TYPE_CHECKING:
     from gedprep.detect.detector import Detector
 
-PREDICTED_COLUMNS = ("predictions", "probabilities", "predicted_types", "in_training")
 _PART_ROWS = 4096
-_NOT_PLAIN_TEXT = {".m2", ".tsv", ".csv", ".json", ".jsonl", ".xml", ".conllu"}
 
 
 def predict(
     model: StrPath,
     input: TableSource,
-    output: StrPath,
+    output: StrPath | None = None,
     *,
     fold: int | None = None,
     part: str | None = None,
@@ -41,42 +39,27 @@ def predict(
     encoding: str | None = None,
     device: str = "auto",
 ) -> Table:
-    """Add `predictions` and `probabilities` to a table, or to plain text with a sentence a line.
+    """Add `predictions` and `probabilities` to a table, a file that `label` reads, or text with a sentence a line.
 
     With `fold` or `part`, only those rows are written. `classes`, if given, must be the model's.
     """
-    output = Path(output)
-    table = open_table(input) if is_table(input) else None
-    check_table_output(output, [Path(model), *(table.paths if table is not None else [Path(str(input))])])
+    inputs = open_table(input).paths if is_table(input) else [Path(str(input))]
+    check_table_output(output, [Path(model), *inputs])
     detector = load_detector(model, device)
     if classes not in (None, detector.classes):
         raise GedprepError(f"{model} was trained with --classes {detector.classes}, not {classes}")
-    if table is not None:
+    flags = {"encoding": encoding, "lang": detector.record["lang"], "jobs": 1}
+    if not is_table(input) and is_plain_text(inputs[0], encoding):
+        flags |= {"plain_text": True, "tokenize": tokenize}
+        # The speech policy changes the tokens: it leaves out filled pauses.
+        if detector.record["policy"] == "speech":
+            flags |= {name: detector.record[name] for name in ("policy", "fillers")}
+    with as_table(input, **flags) as table:
         return predict_table(detector, Path(model), Selection(table, fold, part), output, {"fold": fold, "part": part})
-    text = Path(str(input))
-    if _NOT_PLAIN_TEXT.intersection(suffix.lower() for suffix in text.suffixes[-2:]):
-        raise input_error(text, None, "predict reads a table or plain text; run `gedprep label` on this file first")
-    # The speech policy changes the tokens: it leaves out filled pauses.
-    like_training = ("lang", "policy", "fillers") if detector.record["policy"] == "speech" else ("lang",)
-    as_trained = {name: detector.record[name] for name in like_training}
-    with tempfile.TemporaryDirectory() as scratch:
-        tokenised = Path(scratch, "text.parquet")
-        table = gedprep.label(None, tokenised, source=text, tokenize=tokenize, encoding=encoding, jobs=1, **as_trained)
-        return predict_table(detector, Path(model), Selection(table, fold, part), output, {})
-
-
-def is_table(source: TableSource) -> bool:
-    if isinstance(source, Table | pa.Table):
-        return True
-    path = Path(source)
-    if not path.is_file() or path.suffix.lower() == ".parquet":
-        return True
-    with path.open("rb") as file:
-        return file.read(4) == b"PAR1"
 
 
 def predict_table(
-    detector: "Detector", model: Path, selection: Selection, output: Path, settings: dict[str, Any]
+    detector: "Detector", model: Path, selection: Selection, output: StrPath | None, settings: dict[str, Any]
 ) -> Table:
     table = selection.table
     table.require(*detector.columns)
@@ -103,7 +86,7 @@ def predict_table(
         summary = work.compute("predict", worker, tasks, total_rows=selected, jobs=1)
         if selected < len(table):
             summary.drop("in another part", rows=len(table) - selected)
-        policy, trained_policy = table.setting("label", "policy"), detector.record["policy"]
+        policy, trained_policy = table.origin("policy"), detector.record["policy"]
         if policy != trained_policy and not {policy, trained_policy} & {None, "given"}:
             summary.warn(f"the model learnt the {trained_policy} policy, but this table has the {policy} policy")
         pairs = zip(batches([field.name for field in kept]), work.results(), strict=True)

@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 import numpy as np
 
-from gedprep.detect.corpus import Row, digest
-from gedprep.table import Table
+from gedprep.core.fingerprints import digest
+from gedprep.table import Row, Table
 
 
 @dataclass

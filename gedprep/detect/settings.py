@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from gedprep.errors import GedprepError, check_choice
+from gedprep.core.errors import GedprepError, check_choice
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 
 from xopen import xopen
 
+from gedprep.core.errors import input_error
 from gedprep.enrich.corpus_files import CorpusFile
-from gedprep.errors import input_error
 
 _ROOTS = ("bncDoc", "bnc")
 # Words are missing here, so their neighbours do not form a gram.

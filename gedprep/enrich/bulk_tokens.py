@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.own_process import import_spacy
+from gedprep.core.own_process import import_spacy
 from gedprep.text.tokenizer import blank_pipeline, fold, tokenize
 
 _TOKEN_LISTS = pa.list_(pa.string())

@@ -1,73 +1,30 @@
-"""`enrich complexity`: which words a reader would find hard."""
+"""Which words a reader would find hard."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 
-from gedprep.detect import load_detector
-from gedprep.enrich.word_rule import WEIGHTS, complex_probability
-from gedprep.errors import GedprepError, input_error
-from gedprep.execution import Enricher, enrich
-from gedprep.files import StrPath
-from gedprep.own_process import import_spacy
-from gedprep.summary import Summary
-from gedprep.table import Step, Table, TableSource, open_table
+from gedprep.core.own_process import import_spacy
+from gedprep.core.summary import Summary
+from gedprep.enrich.word_rule import complex_probability
+from gedprep.execution import Enricher
 from gedprep.table.schema import fields
 from gedprep.text.tokenizer import blank_pipeline
-from gedprep.text.transcript import MARKUP, default_fillers
+from gedprep.text.transcript import MARKUP
 
 
-def enrich_complexity(
-    table: TableSource,
-    output: StrPath,
-    *,
-    model: StrPath | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Table:
-    """Add `complex_score`, from 0 to 1, and `complex`, which says whether it reaches 0.5 or the model's threshold.
+class Scorer(Protocol):
+    threshold: float
 
-    `model` is a detector that `train` made from CWI data; without it, a rule for English looks at each word's frequency
-    and shape. Punctuation, numbers and filled pauses score 0 either way.
-    """
-    table = open_table(table)
-    lang = table.setting("label", "lang", "en")
-    fillers = [filler.lower() for filler in table.setting("label", "fillers") or default_fillers(lang)]
-    settings = {"lang": lang, "fillers": fillers}
-    scorer: _Rule | _Model
-    if model:
-        if not Path(model).is_dir():
-            raise input_error(model, None, "no such model folder; `gedprep train` makes one")
-        scorer = _Model(Path(model).resolve())
-        step = Step.of("enrich complexity", {**settings, "model": model}, inputs=[Path(model)], libraries=["spacy"])
-        # PyTorch spreads one model over the cores, and each further worker would hold another copy.
-        jobs = 1 if jobs is None else jobs
-    elif lang == "en":
-        scorer = _Rule()
-        libraries = ["errant", "spacy", "wordfreq"]
-        step = Step.of("enrich complexity", {**settings, "weights": WEIGHTS}, libraries=libraries)
-    else:
-        raise GedprepError(f"the default rule is for English, and {table.name} is in {lang!r}; train one for --model")
-    return enrich(table, output, _Complexity(scorer, lang, fillers), step, jobs=jobs, scheduler=scheduler)
+    def load(self) -> None: ...
+
+    def scores(self, sentences: list[list[str]]) -> list[list[float]]: ...
 
 
-@dataclass
-class _Model:
-    folder: Path
-
-    def load(self) -> None:
-        self._detector = load_detector(self.folder)
-        self.threshold = self._detector.threshold
-
-    def scores(self, sentences: list[list[str]]) -> list[list[float]]:
-        return self._detector.probabilities(sentences)
-
-
-class _Rule:
+class RuleScorer:
     threshold = 0.5
 
     def load(self) -> None:
@@ -90,8 +47,8 @@ def _starts(tokens: list[str]) -> list[bool]:
 
 
 @dataclass
-class _Complexity(Enricher):
-    scorer: _Rule | _Model
+class Complexity(Enricher):
+    scorer: Scorer
     lang: str
     fillers: Sequence[str]
     adds = fields(["complex", "complex_score"])

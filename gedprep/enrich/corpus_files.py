@@ -10,9 +10,9 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from gedprep.errors import GedprepError, input_error
-from gedprep.files import check_file
-from gedprep.summary import Summary
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import check_file
+from gedprep.core.summary import Summary
 
 _XML = re.compile(r"\.xml(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.\w+)?)$", re.IGNORECASE)

@@ -9,16 +9,16 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import StrPath, as_paths, check_output, read_lines
+from gedprep.core.languages import language_code
+from gedprep.core.summary import Summary
 from gedprep.enrich.bnc import read_bnc
 from gedprep.enrich.bulk_tokens import BulkTokenizer, split_lines
 from gedprep.enrich.corpus_files import CorpusFile, find_files
 from gedprep.enrich.store import DEFAULT_MEMORY, build_store, check_memory, encode_sentences, is_store
-from gedprep.errors import GedprepError
 from gedprep.execution import workspace
-from gedprep.files import StrPath, as_paths, check_output, read_lines
-from gedprep.summary import Summary
 from gedprep.table import Step
-from gedprep.text.tokenizer import language_code
 
 CHUNK_CHARACTERS = 6_000_000
 # spaCy takes quadratic time over a run of punctuation.
@@ -89,7 +89,7 @@ def count(
             memory=memory,
             jobs=jobs,
             keep_text=keep_text,
-            details={"provenance": {**asdict(step), "summary": summary.to_json()}},
+            details={"provenance": step.record(summary)},
         )
     summary.report("count", output, "lines")
     return output

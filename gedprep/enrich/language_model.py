@@ -14,8 +14,8 @@ import kenlm
 import pyarrow as pa
 from xopen import xopen
 
-from gedprep.errors import input_error
-from gedprep.summary import Summary
+from gedprep.core.errors import input_error
+from gedprep.core.summary import Summary
 from gedprep.text.tokenizer import fold
 
 SCORE_COLUMNS = {"log10p": pa.float32(), "order": pa.int8(), "oov": pa.bool_()}

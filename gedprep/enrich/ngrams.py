@@ -9,13 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import StrPath, check_file
+from gedprep.core.summary import Summary
 from gedprep.enrich.language_model import SCORE_COLUMNS, LanguageModel
 from gedprep.enrich.own_counts import own_store
 from gedprep.enrich.store import GRAM_COLUMNS, Store, look_up
-from gedprep.errors import GedprepError
 from gedprep.execution import Enricher, enrich
-from gedprep.files import StrPath, check_file
-from gedprep.summary import Summary
 from gedprep.table import Step, Table, TableSource, check_table_output, open_table
 
 SELF = "self"
@@ -25,7 +25,7 @@ BATCH_TOKENS = 600_000
 
 def enrich_ngrams(
     table: TableSource,
-    output: StrPath,
+    output: StrPath | None = None,
     *,
     self_counts: bool = False,
     counts: Mapping[str, StrPath] | None = None,
@@ -39,12 +39,13 @@ def enrich_ngrams(
     `self_counts` adds the counts in the table's own text, test folds included, as `self_unigram` and so on. The models
     named in `lowercase_for` get tokens in the form in which `count` saves them: lower case, with straight quotes.
     """
-    table, output = open_table(table), Path(output)
-    counts, kenlm = dict(counts or {}), dict(kenlm or {})
+    table = open_table(table)
+    counts, kenlm = counts or {}, kenlm or {}
     lowercased = [lowercase_for] if isinstance(lowercase_for, str) else list(lowercase_for)
     if not (self_counts or counts or kenlm):
         raise GedprepError("nothing to add: give --self, --counts NAME=STORE or --kenlm NAME=MODEL")
     _check_names(counts, kenlm, lowercased)
+    counts, kenlm = ({name: Path(path) for name, path in named.items()} for named in (counts, kenlm))
     stores = {name: Store.open(Path(path)) for name, path in counts.items()}
     for path in kenlm.values():
         check_file(Path(path))

@@ -8,21 +8,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gedprep.core.files import StrPath
+from gedprep.core.summary import Summary
 from gedprep.enrich.store import MIN_MEMORY, Store, build_store, connect, encode_sentences, is_store
 from gedprep.execution import workspace
-from gedprep.summary import Summary
 from gedprep.table import Step, Table
-from gedprep.table.writing import rebatch
+from gedprep.table.parquet import rebatch
 from gedprep.text.tokenizer import fold
 
 
 @contextmanager
-def own_store(table: Table, output: Path, batch_rows: int, jobs: int | None, scheduler: str | None) -> Iterator[Store]:
+def own_store(
+    table: Table, output: StrPath | None, batch_rows: int, jobs: int | None, scheduler: str | None
+) -> Iterator[Store]:
     """Counts in lower case, in which a sentence stands once however many annotators it has."""
     step = Step.of("own counts", {"batch_rows": batch_rows})
     step.inputs.append(table.as_input)
-    output = output.resolve()
-    with workspace(output.with_name(f"{output.name}.self"), step.fingerprint()) as work:
+    with workspace(output and f"{Path(output).resolve()}.self", step.fingerprint()) as work:
         path = work.folder / "store"
         if not is_store(path):
             chunks = rebatch(_distinct_sentences(table, work.folder), batch_rows)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ufal import udpipe
 
-from gedprep.errors import input_error
+from gedprep.core.errors import input_error
 from gedprep.text.tagging import Tagger
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from gedprep.core.errors import GedprepError, check_choice
+from gedprep.core.files import StrPath
+from gedprep.core.summary import Summary
 from gedprep.enrich.parsers import Analysis, Parser, SpacyParser, UDPipeParser
 from gedprep.enrich.udpipe_model import default_model
-from gedprep.errors import GedprepError, check_choice
 from gedprep.execution import Enricher, enrich
-from gedprep.files import StrPath
-from gedprep.summary import Summary
 from gedprep.table import Step, Table, TableSource, check_table_output, open_table
 from gedprep.table.schema import fields
 from gedprep.text.spacy_model import find_spacy_model, model_version
@@ -26,7 +26,7 @@ _SENTENCE_ENDS = frozenset({".", "!", "?", "...", "…", "。"})
 
 def enrich_syntax(
     table: TableSource,
-    output: StrPath,
+    output: StrPath | None = None,
     *,
     model: StrPath | None = None,
     engine: str = "udpipe",
@@ -45,8 +45,8 @@ def enrich_syntax(
     if spacy_model and engine == "udpipe":
         raise GedprepError("--spacy-model needs --engine spacy")
     table = open_table(table)
-    check_table_output(Path(output), table.paths)
-    if (lang := table.setting("label", "lang", "en")) != "en" and not (model or spacy_model):
+    check_table_output(output, table.paths)
+    if not (model or spacy_model) and (lang := table.lang) != "en":
         raise GedprepError(f"the default parsers are English, and {table.name} is in {lang!r}; name one with --model")
     settings = {"engine": engine, "max_parsed_tokens": MAX_PARSED_TOKENS}
     parser: Parser

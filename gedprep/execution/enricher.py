@@ -3,24 +3,27 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import StrPath
+from gedprep.core.summary import Summary
 from gedprep.execution.parts import workspace
-from gedprep.files import StrPath
-from gedprep.summary import Summary
 from gedprep.table import Step, Table, check_table_output, write_table
+from gedprep.table.parquet import BATCH_ROWS, rebatch
 from gedprep.table.pieces import LoadedPiece, Piece, has_one_per_token
-from gedprep.table.reading import BATCH_ROWS
 from gedprep.table.schema import is_list
-from gedprep.table.writing import rebatch
 
 
 class Enricher(ABC):
-    """Maps a batch to new columns. It is pickled before `load`, so `__init__` should keep only settings."""
+    """Maps a batch of rows to new columns; `enrich_with` runs it over a table.
+
+    It is pickled for the workers before `load`, so `__init__` should keep only settings. Public: `needs`, `adds`,
+    `batch_rows`, `load` and `process`, and the `count` and `warn` of its `summary`.
+    """
 
     # Columns that `process` receives. With `tokens` alone, a sentence that several rows share is processed once.
     needs: Sequence[str] = ("tokens",)
@@ -47,14 +50,13 @@ class Enricher(ABC):
 
 def enrich(
     table: Table,
-    output: StrPath,
+    output: StrPath | None,
     enricher: Enricher,
     step: Step,
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Table:
-    output = Path(output)
     columns = ["tokens", *enricher.needs, *([enricher.group_by] if enricher.group_by else [])]
     table.require(*columns)
     check_table_output(output, table.paths + step.input_paths)
@@ -75,7 +77,7 @@ def enrich(
 
 def add_columns(
     table: Table,
-    output: Path,
+    output: StrPath | None,
     adds: Sequence[pa.Field],
     added: Iterable[pa.Table],
     step: Step,
@@ -120,7 +122,7 @@ class _EnricherWorker:
         added = pa.Table.from_pydict(dict(self.enricher.process(batch, summary)), schema=schema)
         for field in schema:
             if is_list(field.type) and not has_one_per_token(added[field.name], batch["tokens"]):
-                raise RuntimeError(f"{type(self.enricher).__name__} did not give one {field.name} per token")
+                raise GedprepError(f"{type(self.enricher).__name__} did not give one {field.name} per token")
         return added
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,10 +12,10 @@ from typing import Any
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from gedprep.errors import GedprepError
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import StrPath, atomic_output
+from gedprep.core.summary import Summary, log, progress
 from gedprep.execution.workers import Worker, parallel_map
-from gedprep.files import atomic_output
-from gedprep.summary import Summary, log, progress
 
 
 @dataclass
@@ -54,15 +55,17 @@ class Workspace:
         *,
         total_rows: int | None = None,
         unit: str = "rows",
-        jobs: int | None = None,
-        scheduler: str | None = None,
+        **execution: Any,
     ) -> Summary:
-        """Run `worker`, which returns an Arrow table and a `Summary`, on each task that has no finished part."""
+        """Run `worker`, which returns an Arrow table and a `Summary`, on each task that has no finished part.
+
+        `execution` is `jobs` and `scheduler`.
+        """
         if finished := sum(1 for _ in self.folder.glob("*.arrow")):
             log.info(f"{description}: continuing from {finished:,} finished parts")
             total_rows = None
         with progress(description, total=total_rows, unit=unit) as bar:
-            for rows in parallel_map(_PartWriter(worker), self._unfinished(tasks), jobs=jobs, scheduler=scheduler):
+            for rows in parallel_map(_PartWriter(worker), self._unfinished(tasks), **execution):
                 bar.update(rows)
         summary = Summary()
         for reader in self._readers():
@@ -92,10 +95,42 @@ class Workspace:
         return self.folder / f"{number:08d}.arrow"
 
 
+class _InMemory(Workspace):
+    """For a stage with no output. Its folder, which a cluster's workers may not see, is only for scratch files."""
+
+    def within(self, name: str) -> Workspace:
+        return _InMemory(self.folder)
+
+    def compute(
+        self,
+        description: str,
+        worker: Worker,
+        tasks: Iterable[Any],
+        *,
+        total_rows: int | None = None,
+        unit: str = "rows",
+        **execution: Any,
+    ) -> Summary:
+        self._results, summary = [], Summary()
+        with progress(description, total=total_rows, unit=unit) as bar:
+            for rows, counts in parallel_map(worker, tasks, **execution):
+                self._results.append(rows)
+                summary.add(counts)
+                bar.update(len(rows))
+        return summary
+
+    def results(self) -> Iterator[pa.Table]:
+        return iter(self._results)
+
+
 @contextmanager
-def workspace(output: Path, fingerprint: str) -> Iterator[Workspace]:
+def workspace(output: StrPath | None, fingerprint: str) -> Iterator[Workspace]:
     """A hidden folder beside `output`, removed on success. Only a run with the same fingerprint finds its contents."""
-    output = output.resolve()
+    if output is None:
+        with tempfile.TemporaryDirectory(prefix="gedprep-") as scratch:
+            yield _InMemory(Path(scratch))
+        return
+    output = Path(output).resolve()
     root = output.with_name(f".{output.name}.partial")
     folder = root / fingerprint[:32]
     root.mkdir(parents=True, exist_ok=True)

@@ -15,8 +15,8 @@ from typing import Any, Protocol
 
 from tqdm import tqdm
 
-from gedprep.errors import GedprepError, require_extra
-from gedprep.own_process import claim_process
+from gedprep.core.errors import GedprepError, require_extra
+from gedprep.core.own_process import claim_process
 
 SCHEDULER_TIMEOUT_S = 20
 # On Windows a worker cannot tell that its parent is gone, and exits once it has been idle this long.

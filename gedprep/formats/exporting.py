@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from gedprep.classes import SCHEMES
-from gedprep.errors import GedprepError, check_choice
-from gedprep.files import StrPath, atomic_output, check_output
-from gedprep.formats.export_job import ExportJob
+from gedprep.core.classes import SCHEMES
+from gedprep.core.errors import GedprepError, check_choice
+from gedprep.core.files import StrPath, atomic_output, check_output
+from gedprep.core.summary import Summary
 from gedprep.formats.passages import annotator_order
-from gedprep.summary import Summary
+from gedprep.formats.writers.job import ExportJob
 from gedprep.table import Selection, Table, TableSource, open_table
 from gedprep.table.selection import PARTS, fold_numbers
 
@@ -27,12 +27,12 @@ class Format(NamedTuple):
 
 
 WRITERS = {
-    "m2": Format("edit_writers:write_m2", ".m2", has_classes=False),
-    "parallel": Format("edit_writers:write_parallel", "", has_classes=False),
-    "tsv": Format("token_writers:write_tsv", ".tsv", ("plain", "multiged")),
-    "conllu": Format("token_writers:write_conllu", ".conllu"),
-    "csv": Format("table_writers:write_csv", ".csv", ("spreadsheet", "plain")),
-    "jsonl": Format("table_writers:write_jsonl", ".jsonl"),
+    "m2": Format("edits:write_m2", ".m2", has_classes=False),
+    "parallel": Format("edits:write_parallel", "", has_classes=False),
+    "tsv": Format("tokens:write_tsv", ".tsv", ("plain", "multiged")),
+    "conllu": Format("tokens:write_conllu", ".conllu"),
+    "csv": Format("whole_rows:write_csv", ".csv", ("spreadsheet", "plain")),
+    "jsonl": Format("whole_rows:write_jsonl", ".jsonl"),
     "textgrid": Format("textgrid:write_textgrids", ""),
 }
 # Lists the files of an exported folder, so that a later export replaces only a folder that holds nothing else.
@@ -66,7 +66,7 @@ def export(
     is_folder = "" not in outputs or not form.suffix
     check_output(output, table.paths, owns=_is_export_folder if is_folder or _is_export_folder(output) else None)
     summary = Summary()
-    write = pkgutil.resolve_name(f"gedprep.formats.{form.writer}")
+    write = pkgutil.resolve_name(f"gedprep.formats.writers.{form.writer}")
     with atomic_output(output) as draft:
         for name, selection in outputs.items():
             path = draft / f"{name}{form.suffix}" if name else draft

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from gedprep.edits import Edit
-from gedprep.errors import input_error
-from gedprep.summary import Summary
+from gedprep.core.edits import Edit
+from gedprep.core.errors import input_error, line_in
+from gedprep.core.summary import Summary
+from gedprep.formats.sheets.records import Source
 from gedprep.table.schema import is_reserved
 
 DEFAULT_ANNOTATOR = "0"
@@ -77,8 +78,8 @@ class ReadOptions:
     lang: str = "en"
 
 
-class Reader(ABC):
-    """Reads one file. Register a new one in `readers.py`."""
+class PassageReader(ABC):
+    """Reads one file. Register a new one in `recognition.py`."""
 
     # Whether the text is raw unless the user says otherwise.
     raw = False
@@ -95,8 +96,8 @@ class Reader(ABC):
     # Which of `label`'s format-specific flags apply.
     flags: tuple[str, ...] = ()
 
-    def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.path, self.options = path, options
+    def __init__(self, path: Source, options: ReadOptions) -> None:
+        self.source, self.path, self.options = path, Path(path), options
         # The columns that this file adds to the table.
         self.fields: dict[str, pa.DataType] = {}
 
@@ -109,16 +110,16 @@ class Reader(ABC):
     def passages(self, summary: Summary) -> Iterator[Passage]: ...
 
     def reject(self, summary: Summary, line: int | None, reason: str, detail: str, record: Any, rows: int = 1) -> None:
-        reject(summary, self.options.skip_invalid, self.path, line, reason, detail, record, rows)
+        reject(summary, self.options.skip_invalid, self.source, line, reason, detail, record, rows)
 
 
 def reject(
-    summary: Summary, skip: bool, path: Path, line: int | None, reason: str, detail: str, record: Any, rows: int = 1
+    summary: Summary, skip: bool, path: Source, line: int | None, reason: str, detail: str, record: Any, rows: int = 1
 ) -> None:
     """Stop at an invalid record or, with `skip`, count it and keep it for the rejects file."""
     if not skip:
         raise input_error(path, line, f"{reason}: {detail}; --skip-invalid leaves such rows out")
-    summary.drop(reason, f"line {line}" if line else path.name, rows)
+    summary.drop(reason, line_in(path, line) if line else path.name, rows)
     summary.rejects.append({"file": str(path), "line": line, "reason": f"{reason}: {detail}", "record": record})
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from gedprep.edits import shared_ends
+from gedprep.core.edits import shared_ends
 
 # The operation (M, S, I, D, or T and a length), the span in the source, and the span in the correction.
 Operation = tuple[str, int, int, int, int]

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from gedprep.edits import Edit
+from gedprep.core.edits import Edit
 from gedprep.text.tokenizer import fold
 from gedprep.text.transcript import MARKUP, PARTIAL_WORD
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from gedprep.edits import Edit, apply_edits
+from gedprep.core.edits import Edit, apply_edits
+from gedprep.core.summary import Summary
 from gedprep.formats.passages import CharacterEdits, Passage, Rewrite, TokenEdits, TokenLabels, reject
 from gedprep.labelling import spoken
 from gedprep.labelling.essays import Essay, OverlappingEdits
+from gedprep.labelling.options import LONGEST_RUN, MOST_CHARACTERS, LabelOptions, Origin
 from gedprep.labelling.rows import Row
-from gedprep.labelling.settings import LONGEST_RUN, MOST_CHARACTERS, Origin, Settings
-from gedprep.summary import Summary
 from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
 
 _LONG_RUN = re.compile(rf"(?<!\S)\S{{{LONGEST_RUN + 1}}}")
@@ -28,18 +28,18 @@ class Draft(NamedTuple):
     needs_types: bool = False
 
 
-def draft(passage: Passage, origin: Origin, settings: Settings, summary: Summary) -> Iterator[Draft]:
+def draft(passage: Passage, origin: Origin, options: LabelOptions, summary: Summary) -> Iterator[Draft]:
     if origin.essays:
-        yield from _essay_drafts(passage, origin, settings, summary)
+        yield from _essay_drafts(passage, origin, options, summary)
         return
     moved = None
     offsets: list[Span] | None
     if passage.offsets is not None:
         tokens, offsets = [passage.text[start:end] for start, end in passage.offsets], passage.offsets
     elif origin.raw:
-        tokens, offsets = _tokens(passage.text, origin, settings)
-    elif settings.policy.spoken:
-        (tokens, offsets), moved = spoken.without_fillers(passage.text, settings.fillers)
+        tokens, offsets = _tokens(passage.text, origin, options)
+    elif options.rules.spoken:
+        (tokens, offsets), moved = spoken.without_fillers(passage.text, options.fillers)
     else:
         tokens = passage.text.split()
         offsets = None if " ".join(tokens) == passage.text else split_on_spaces(passage.text).offsets
@@ -48,14 +48,14 @@ def draft(passage: Passage, origin: Origin, settings: Settings, summary: Summary
         if isinstance(annotation, TokenEdits):
             row.edits = annotation.edits
             if moved is not None:
-                shifted = [spoken.shifted_edit(edit, tokens, moved, settings.fillers) for edit in row.edits]
+                shifted = [spoken.shifted_edit(edit, tokens, moved, options.fillers) for edit in row.edits]
                 row.edits = [edit for edit in shifted if edit]
                 summary.count("edits left out because they concern only filled pauses", times=shifted.count(None))
-            yield _with_edits(row, row.edits, settings.retype, settings, summary)
+            yield _with_edits(row, row.edits, options.retype, options, summary)
         elif isinstance(annotation, Rewrite):
-            plain = not origin.raw and not settings.policy.spoken
+            plain = not origin.raw and not options.rules.spoken
             yield Draft(
-                row, annotation.corrected.split() if plain else _tokens(annotation.corrected, origin, settings)[0]
+                row, annotation.corrected.split() if plain else _tokens(annotation.corrected, origin, options)[0]
             )
         else:
             if isinstance(annotation, TokenLabels):
@@ -63,8 +63,8 @@ def draft(passage: Passage, origin: Origin, settings: Settings, summary: Summary
             yield Draft(row)
 
 
-def _essay_drafts(passage: Passage, origin: Origin, settings: Settings, summary: Summary) -> Iterator[Draft]:
-    cut = partial(_tokens, origin=origin, settings=settings)
+def _essay_drafts(passage: Passage, origin: Origin, options: LabelOptions, summary: Summary) -> Iterator[Draft]:
+    cut = partial(_tokens, origin=origin, options=options)
     essay = Essay(passage.text, cut, fold if origin.normalize else str, summary)
     annotations, placed = [], []
     for annotation in passage.annotations:
@@ -72,7 +72,7 @@ def _essay_drafts(passage: Passage, origin: Origin, settings: Settings, summary:
             placed.append(essay.place(annotation.edits) if isinstance(annotation, CharacterEdits) else [])
             annotations.append(annotation)
         except OverlappingEdits as error:
-            skip = settings.skip_invalid or annotation.annotator not in (settings.annotators or [annotation.annotator])
+            skip = options.skip_invalid or annotation.annotator not in (options.annotator or [annotation.annotator])
             reason = "an annotator's essay with corrections that overlap"
             reject(
                 summary,
@@ -93,26 +93,26 @@ def _essay_drafts(passage: Passage, origin: Origin, settings: Settings, summary:
             row = Row(identifier, annotation.annotator, text, tokens, offsets, passage.fields)
             if isinstance(annotation, CharacterEdits):
                 row.edits = edits
-                yield _with_edits(row, edits, True, settings, summary)
+                yield _with_edits(row, edits, True, options, summary)
             else:
                 yield Draft(row)
 
 
-def _with_edits(row: Row, edits: list[Edit], needs_types: bool, settings: Settings, summary: Summary) -> Draft:
-    if not settings.realign:
+def _with_edits(row: Row, edits: list[Edit], needs_types: bool, options: LabelOptions, summary: Summary) -> Draft:
+    if not options.realign:
         return Draft(row, None, needs_types and bool(edits))
     corrected = apply_edits(row.tokens, edits)
     summary.count("uncorrected or overlapping edits lost to --realign", times=corrected.spans.count(None))
     return Draft(row, corrected.tokens)
 
 
-def _tokens(text: str, origin: Origin, settings: Settings) -> Tokenized:
+def _tokens(text: str, origin: Origin, options: LabelOptions) -> Tokenized:
     if not origin.raw:
-        return spoken.without_fillers(text, settings.fillers)[0] if settings.policy.spoken else split_on_spaces(text)
+        return spoken.without_fillers(text, options.fillers)[0] if options.rules.spoken else split_on_spaces(text)
     if len(text) > MOST_CHARACTERS:
         raise Invalid("too long", f"{len(text):,} characters, where the limit is {MOST_CHARACTERS:,}")
     if len(text) > LONGEST_RUN and _LONG_RUN.search(text):
         raise Invalid("too long", f"more than {LONGEST_RUN:,} characters without a space")
-    if settings.policy.spoken:
-        return spoken.spoken_tokens(text, settings.lang, settings.fillers)
-    return tokenize(text, settings.lang)
+    if options.rules.spoken:
+        return spoken.spoken_tokens(text, options.lang, options.fillers)
+    return tokenize(text, options.lang)

@@ -1,7 +1,7 @@
 """Engines find the edits between a source and its correction, and give them types."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 from types import SimpleNamespace
@@ -58,10 +58,6 @@ class FastEngine:
 
     def __init__(self, model: Path) -> None:
         self._tagger = Tagger(model)
-        from spacy.parts_of_speech import IDS
-
-        self._is_content = np.zeros(max(IDS.values()) + 1, np.uint64)
-        self._is_content[[IDS[name] for name in ("ADJ", "ADV", "NOUN", "VERB")]] = 1
 
     def __call__(self, requests: Sequence[Request]) -> list[list[Found]]:
         sentences = list(dict.fromkeys(sentence for request in requests for sentence in request[:2]))
@@ -83,7 +79,7 @@ class FastEngine:
         from errant.en.merger import get_rule_edits
 
         for stretch in _stretches(
-            align(self._words(request.source, source), self._words(request.corrected, corrected))
+            align(_analysed_words(request.source, source), _analysed_words(request.corrected, corrected))
         ):
             if len(stretch) == 1 or len(stretch) > LONGEST_MERGED_STRETCH:
                 yield _whole(stretch)
@@ -91,14 +87,15 @@ class FastEngine:
                 edits = get_rule_edits(SimpleNamespace(orig=source, cor=corrected, align_seq=stretch))
                 yield from (_found(edit).spans for edit in edits)
 
-    def _words(self, tokens: Sequence[str], doc: Any) -> Words:
-        features = doc.to_array(["LOWER", "LEMMA", "POS", "POS"]).reshape(-1, 4)
-        features[:, -1] = self._is_content[features[:, -1]]
-        return Words(tokens, features)
-
 
 class OperationEngine:
-    """For languages that ERRANT lacks: the same alignment on spelling alone, and M, R or U for a type."""
+    """For languages that ERRANT lacks: the same alignment, and M, R or U for a type.
+
+    Words are compared by spelling and, given a spaCy model, by lemma and part of speech too.
+    """
+
+    def __init__(self, model: Path | None) -> None:
+        self._pipeline = model and load_pipeline(model)
 
     def __call__(self, requests: Sequence[Request]) -> list[list[Found]]:
         return [
@@ -108,18 +105,25 @@ class OperationEngine:
 
     def _find(self, request: Request) -> Iterator[Spans]:
         """Word-for-word replacements stay apart; any other stretch is one edit."""
-        for stretch in _stretches(align(_bare_words(request.source), _bare_words(request.corrected))):
+        for stretch in _stretches(align(self._words(request.source), self._words(request.corrected))):
             if all(operation[0] == "S" for operation in stretch):
                 yield from (operation[1:] for operation in stretch)
             else:
                 yield _whole(stretch)
 
+    def _words(self, tokens: Sequence[str]) -> Words:
+        if not self._pipeline:
+            return _bare_words(tokens)
+        from spacy.tokens import Doc
 
-# One engine stays loaded, so that a program which labels many small files loads the model once.
-@lru_cache(maxsize=1)
-def load_engine(name: str, model: Path | None) -> Engine:
-    if model is None:
-        return OperationEngine()
+        return _analysed_words(tokens, self._pipeline(Doc(self._pipeline.vocab, list(tokens))))
+
+
+# Engines stay loaded, so that a program which labels many small inputs loads each model once.
+@lru_cache(maxsize=4)
+def load_engine(name: str, lang: str, model: Path | None) -> Engine:
+    if model is None or lang != "en":
+        return OperationEngine(model)
     return FastEngine(model) if name == "fast" else ErrantEngine(model)
 
 
@@ -138,6 +142,22 @@ def _whole(stretch: list[Operation]) -> Spans:
 
 def _found(edit: Any) -> Found:
     return Found((edit.o_start, edit.o_end, edit.c_start, edit.c_end), edit.type)
+
+
+def _analysed_words(tokens: Sequence[str], doc: Any) -> Words:
+    features = doc.to_array(["LOWER", "LEMMA", "POS", "POS"]).reshape(-1, 4)
+    features[:, -1] = _is_content()[features[:, -1]]
+    # A model without a lemmatiser gives 0.
+    features[:, 1] = np.where(features[:, 1], features[:, 1], features[:, 0])
+    return Words(tokens, features)
+
+
+@cache
+def _is_content() -> np.ndarray:
+    """By the number of a part of speech."""
+    from spacy.parts_of_speech import IDS
+
+    return np.isin(np.arange(max(IDS.values()) + 1), [IDS[name] for name in ("ADJ", "ADV", "NOUN", "VERB")])
 
 
 def _bare_words(tokens: Sequence[str]) -> Words:

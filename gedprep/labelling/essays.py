@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gedprep.edits import Edit, shared_ends
+from gedprep.core.edits import Edit, shared_ends
+from gedprep.core.summary import Summary
 from gedprep.formats.passages import CharacterEdit
 from gedprep.labelling.sentences import sentence_starts
-from gedprep.summary import Summary
 from gedprep.text.tokenizer import Span, Tokenized
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from gedprep.errors import GedprepError
-from gedprep.formats.passages import Passage, Reader, Rewrite, annotator_order
-from gedprep.labelling.settings import Origin
-from gedprep.labelling.worker import Batch
-from gedprep.summary import Summary
+from gedprep.core.errors import GedprepError
+from gedprep.core.summary import Summary
+from gedprep.formats.passages import Passage, PassageReader, Rewrite, annotator_order
+from gedprep.labelling.labeller import Batch
+from gedprep.labelling.options import LabelOptions, Origin
 
 BATCH_CHARACTERS = 120_000
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
@@ -21,23 +21,26 @@ _RAW_SHARE = 0.05
 
 
 class Feed:
-    def __init__(self, readers: Sequence[Reader], tokenize: bool | None, normalize: bool | None) -> None:
+    def __init__(self, readers: Sequence[PassageReader], options: LabelOptions) -> None:
+        tokenize, normalize = options.tokenize, options.normalize
         self.summary = Summary()
         self.annotators: set[str] = set()
-        self._readers = readers
+        self.readers = readers
         self.origins = []
         for reader, name in zip(readers, _distinct_names([reader.path for reader in readers]), strict=True):
             raw = reader.raw if tokenize is None or reader.fixed_tokens else tokenize
             prefix = "" if reader.own_ids and len(readers) == 1 else f"{name}:"
             self.origins.append(
-                Origin(reader.path, prefix, raw, raw if normalize is None else normalize, reader.essays)
+                Origin(reader.source, prefix, raw, raw if normalize is None else normalize, reader.essays)
             )
+        self.needs_engine = options.retype or options.realign or any(reader.needs_errant for reader in readers)
+        self.needs_spacy = self.needs_engine or any(origin.raw for origin in self.origins)
 
     @property
     def fields(self) -> list[pa.Field]:
         """Every file's columns."""
         types: dict[str, pa.DataType] = {}
-        for reader in self._readers:
+        for reader in self.readers:
             for name, kind in reader.fields.items():
                 types[name] = kind if types.get(name, kind) == kind else pa.string()
         return [pa.field(name, kind) for name, kind in types.items()]
@@ -45,7 +48,7 @@ class Feed:
     def batches(self) -> Iterator[Batch]:
         batch: Batch = []
         size = 0
-        for reader, origin in zip(self._readers, self.origins, strict=True):
+        for reader, origin in zip(self.readers, self.origins, strict=True):
             passages = reader.passages(self.summary)
             if not origin.raw and not reader.fixed_tokens:
                 passages = self._watch_for_raw_text(passages, reader.path)
@@ -62,8 +65,8 @@ class Feed:
         if batch:
             yield batch
 
-    def check_annotators(self, wanted: frozenset[str]) -> None:
-        if self.annotators and (absent := sorted(wanted - self.annotators)):
+    def check_annotators(self, wanted: Sequence[str]) -> None:
+        if self.annotators and (absent := sorted(set(wanted) - self.annotators)):
             present = ", ".join(sorted(self.annotators, key=annotator_order))
             raise GedprepError(f"there is no annotator {absent[0]!r}; the annotators are {present}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gedprep.edits import Edit
+from gedprep.core.edits import Edit
 
 
 class Policy(NamedTuple):

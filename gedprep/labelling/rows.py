@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.edits import Edit
+from gedprep.core.edits import Edit
 from gedprep.table.schema import OFFSET
 from gedprep.text.tokenizer import Span
 

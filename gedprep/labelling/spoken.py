@@ -6,8 +6,8 @@ from itertools import accumulate
 
 import regex
 
-from gedprep.classes import ERRANT_TYPES, type_operation
-from gedprep.edits import Edit
+from gedprep.core.classes import ERRANT_TYPES, type_operation
+from gedprep.core.edits import Edit
 from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
 from gedprep.text.transcript import MARKUP, PARTIAL_WORD, find_fillers
 

@@ -1,27 +1,28 @@
-"""A short cut for M2 as programs write it: whole slabs of the file become columns, with no Python object for a token.
+"""A short cut for M2 as programs write it: whole chunks of the file become columns, with no Python object for a token.
 
 Whatever is unusual or invalid raises `Untidy`, and the general reader starts again. Tests hold the two to one result.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.edits import M2_NONE, UNCORRECTED_TYPES
-from gedprep.files import read_chunks
-from gedprep.formats.m2 import NOOP, absence_note
+from gedprep.core.edits import M2_NONE, UNCORRECTED_TYPES
+from gedprep.core.files import read_chunks
+from gedprep.core.own_process import spare_pandas
+from gedprep.core.summary import Summary
+from gedprep.formats.readers.m2 import NOOP, absence_note
+from gedprep.labelling.options import Origin
 from gedprep.labelling.policies import Policy
 from gedprep.labelling.rows import spaced_offsets
-from gedprep.labelling.settings import Origin
-from gedprep.own_process import spare_pandas
-from gedprep.summary import Summary
 from gedprep.table.schema import EDIT
 
-_SLAB_CHARACTERS = 1 << 20
+_CHUNK_CHARACTERS = 1 << 20
 _WORD = r"[^|\pZ\pC]"
 _WORDS = rf"{_WORD}+(?: {_WORD}+)*"
 _TIDY_LINE = (
@@ -35,7 +36,7 @@ class Untidy(Exception):
     pass
 
 
-class Slab(NamedTuple):
+class Chunk(NamedTuple):
     """Whole blocks of one file."""
 
     text: str
@@ -43,30 +44,32 @@ class Slab(NamedTuple):
     first_ordinal: int
 
 
-def slabs(origins: Sequence[Origin], encoding: str | None) -> Iterator[Slab]:
+def chunks(origins: Sequence[Origin], encoding: str | None) -> Iterator[Chunk]:
     for origin in origins:
         text, ordinal = "", 1
-        for chunk in read_chunks(origin.path, encoding):
-            text += chunk
-            if len(text) > _SLAB_CHARACTERS:
+        for lines in read_chunks(Path(origin.path), encoding):
+            text += lines
+            if len(text) > _CHUNK_CHARACTERS:
                 if not (cut := text.rfind("\nS ") + 1):
                     raise Untidy
-                yield Slab(text[:cut], origin.id_prefix, ordinal)
+                yield Chunk(text[:cut], origin.id_prefix, ordinal)
                 ordinal += text.count("\nS ", 0, cut) + text.startswith("S ")
                 text = text[cut:]
-        yield Slab(text, origin.id_prefix, ordinal)
+        yield Chunk(text, origin.id_prefix, ordinal)
 
 
 def absence_notes(origins: Sequence[Origin], rows: Iterator[pa.Table]) -> list[str]:
     """For each file in which some annotator lacks a row."""
     annotators: dict[str, set[str]] = {origin.id_prefix: set() for origin in origins}
     fewest = dict.fromkeys(annotators, _ANNOTATORS)
-    for slab in rows:
-        prefix = slab["id"][0].as_py().rstrip("0123456789")
-        annotators[prefix].update(pc.unique(slab["annotator"]).to_pylist())
-        fewest[prefix] = min(fewest[prefix], pc.min(pc.value_counts(slab["id"]).field("counts")).as_py())
+    for chunk in rows:
+        prefix = chunk["id"][0].as_py().rstrip("0123456789")
+        annotators[prefix].update(pc.unique(chunk["annotator"]).to_pylist())
+        fewest[prefix] = min(fewest[prefix], pc.min(pc.value_counts(chunk["id"]).field("counts")).as_py())
     return [
-        absence_note(each.path, False) for each in origins if fewest[each.id_prefix] < len(annotators[each.id_prefix])
+        absence_note(Path(each.path), False)
+        for each in origins
+        if fewest[each.id_prefix] < len(annotators[each.id_prefix])
     ]
 
 
@@ -78,8 +81,8 @@ class TidyWorker:
     def load(self) -> None:
         spare_pandas()
 
-    def __call__(self, slab: Slab) -> tuple[pa.Table, Summary]:
-        lines = pc.split_pattern(pa.array([slab.text]), "\n").values
+    def __call__(self, chunk: Chunk) -> tuple[pa.Table, Summary]:
+        lines = pc.split_pattern(pa.array([chunk.text]), "\n").values
         is_sentence, is_edit = (pc.starts_with(lines, mark) for mark in "SA")
         if not pc.all(pc.match_substring_regex(lines, _TIDY_LINE)).as_py() or not pc.any(is_edit).as_py():
             raise Untidy
@@ -106,9 +109,9 @@ class TidyWorker:
         edit_bounds = np.searchsorted(rows, np.arange(len(keys) + 1)).astype(np.int32)
 
         owner = self._owners(tokens.offsets.to_numpy(), rows, starts, ends, kind)
-        ordinals = pa.array(blocks + slab.first_ordinal).cast(pa.string())
+        ordinals = pa.array(blocks + chunk.first_ordinal).cast(pa.string())
         columns = {
-            "id": pc.binary_join_element_wise(slab.id_prefix, ordinals, ""),
+            "id": pc.binary_join_element_wise(chunk.id_prefix, ordinals, ""),
             "annotator": pa.array(annotators).cast(pa.string()),
             "tokens": tokens,
             "text": texts.take(blocks),

@@ -11,8 +11,8 @@ from matplotlib import colormaps, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gedprep.core.printing import printable
 from gedprep.report.blocks import Chart
-from gedprep.report.marking import printable
 
 # Okabe and Ito's colours, which stay apart under colour blindness; then others, for many detectors.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from gedprep.report.marking import printable
+from gedprep.core.printing import printable
 from gedprep.table import Table
 from gedprep.table.schema import is_list
 

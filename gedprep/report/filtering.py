@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.errors import input_error
-from gedprep.report.marking import MISSED, Marked, marked, marked_columns, printable
+from gedprep.core.errors import input_error
+from gedprep.core.printing import printable
+from gedprep.report.marking import MISSED, Marked, marked, marked_columns
 from gedprep.table import Selection, Table
 
 _VALUES_LISTED = 60

@@ -1,17 +1,16 @@
 """The predictions that can fairly be scored: those for labelled rows that the model did not train on."""
 
-import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-import gedprep
-from gedprep.errors import GedprepError
+from gedprep.core.errors import GedprepError
+from gedprep.core.fingerprints import digest
 from gedprep.report.marking import marked_columns
 from gedprep.report.sources import Source
-from gedprep.table.provenance import encode_metadata
+from gedprep.scoring.evaluation import evaluate
 
 
 class HeldOut(NamedTuple):
@@ -53,7 +52,7 @@ def held_out(source: Source) -> HeldOut | None:
     scores = {}
     if pc.count(pc.list_flatten(rows["labels"])).as_py():
         try:
-            scores = gedprep.evaluate(rows.replace_schema_metadata(encode_metadata(table.provenance)), classes=2)
+            scores = evaluate(rows, classes=2)
         except GedprepError as error:
             raise GedprepError(f"{source.name}: {error}") from None
     return HeldOut(source.name, rows, scores, trained_on, _fingerprint(rows))
@@ -63,5 +62,4 @@ def _fingerprint(rows: pa.Table) -> int:
     gold = rows.select(
         [name for name in ("id", "annotator", "tokens", "labels", "error_types") if name in rows.column_names]
     )
-    digests = (hashlib.sha256(repr(row).encode()).digest() for batch in gold.to_batches() for row in batch.to_pylist())
-    return sum(map(int.from_bytes, digests))
+    return sum(digest(row) for batch in gold.to_batches() for row in batch.to_pylist())

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gedprep.edits import edits_from_cell
+from gedprep.core.edits import edits_from_cell
+from gedprep.core.printing import printable
 from gedprep.table import Table
 
 Row = Mapping[str, Any]
@@ -19,8 +20,6 @@ _MARKS: dict[tuple[int | None, int | None], str] = {
 }
 _TOKEN_COLUMNS = ("labels", "error_types", "predictions", "probabilities")
 _ROW_COLUMNS = ("recording", "fold", "split", "in_training")
-# Persian and Indic words are spelt with these.
-_JOINERS = "\u200c\u200d"
 
 
 class Token(NamedTuple):
@@ -62,14 +61,6 @@ def marked(row: Row) -> Marked:
     ]
     facts += ["trained on"] * bool(row.get("in_training")) + ["not annotated"] * (row.get("labels") is None)
     return Marked(printable(row["id"]), list(map(printable, facts)), tokens, _corrections(row, tokens))
-
-
-def printable(text: object) -> str:
-    """Control characters as escapes, so that a corpus can neither steer a terminal nor break an SVG file."""
-    text = str(text)
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() or char in _JOINERS else repr(char)[1:-1] for char in text)
 
 
 def _corrections(row: Row, tokens: list[Token]) -> list[Correction]:

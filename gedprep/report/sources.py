@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from gedprep.errors import GedprepError
+from gedprep.core.errors import GedprepError
 from gedprep.table import Table, TableSource, open_table
 from gedprep.table.provenance import encode_metadata
 

@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.classes import OPERATIONS, type_operation
-from gedprep.edits import Edit, edits_from_cell
-from gedprep.errors import GedprepError
+from gedprep.core.classes import OPERATIONS, type_operation
+from gedprep.core.edits import Edit, edits_from_cell
+from gedprep.core.errors import GedprepError
+from gedprep.core.text_tables import plain_table
 from gedprep.table import Table, TableSource, open_table
+from gedprep.table.groups import is_empty
 
 MAX_GROUPS = 20_000
 _COLUMNS_SHOWN = 6
@@ -37,9 +37,7 @@ def stats(table: TableSource, *, by: str | None = None) -> dict[str, Any]:
     """
     table = open_table(table)
     if by is not None:
-        by = table.column_named(by)
-        if pa.types.is_nested(table.schema.field(by).type):
-            raise GedprepError(f"--by needs a column with one value per row, and {by!r} holds lists")
+        by = table.scalar_column("--by", by)
     overall = _Tally()
     groups: dict[Any, _Tally] = defaultdict(_Tally)
     for row, group in _rows(table, by):
@@ -60,7 +58,7 @@ def render(result: dict[str, Any]) -> str:
     """A table with a column for the whole corpus and one for each group, in blocks that fit a terminal."""
     columns = [("all", result), *result.get("groups", {}).items()]
     blocks = (columns[first : first + _COLUMNS_SHOWN] for first in range(0, len(columns), _COLUMNS_SHOWN))
-    return "\n\n".join(_aligned(list(_lines(result, block))) for block in blocks)
+    return "\n\n".join(plain_table(list(_lines(result, block))) for block in blocks)
 
 
 @dataclass
@@ -108,8 +106,7 @@ def _rows(table: Table, by: str | None) -> Iterator[tuple[dict[str, Any], Any]]:
     for batch in table.batches(filter(None, columns)):
         for row in batch.set_column(0, "tokens", pc.list_value_length(batch["tokens"])).to_pylist():
             group = row[by] if by else None
-            # An empty cell is "" from a CSV and NaN from pandas.
-            yield row, None if group == "" or group != group else group
+            yield row, None if is_empty(group) else group
 
 
 def _operation(edit: Edit) -> str:
@@ -147,13 +144,3 @@ def _percent(figures: dict[str, Any], section: str, name: str) -> str:
 
 def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.1f}"
-
-
-def _aligned(lines: list[list[str]]) -> str:
-    # Names come from the corpus, and must not steer the terminal.
-    lines = [[cell if cell.isprintable() else repr(cell) for cell in line] for line in lines]
-    widths = [max(len(line[place]) for line in lines if place < len(line)) for place in range(len(lines[0]))]
-    return "\n".join(
-        "  ".join(chain((cell.ljust(widths[0]) for cell in line[:1]), map(str.rjust, line[1:], widths[1:]))).rstrip()
-        for line in lines
-    )

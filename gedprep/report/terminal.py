@@ -8,11 +8,11 @@ from itertools import islice
 import click
 from wcwidth import wcswidth
 
-from gedprep.errors import GedprepError
+from gedprep.core.errors import GedprepError
+from gedprep.core.summary import log
 from gedprep.report.description import description
 from gedprep.report.filtering import matching_rows
 from gedprep.report.marking import FALSE_ALARM, FLAGGED, FOUND, INCORRECT, MISSED, Marked, Token
-from gedprep.summary import log
 from gedprep.table import Selection, TableSource, open_table
 
 # The sign beneath a token, which also serves where there is no colour, and its colour.

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gedprep.errors import GedprepError, input_error
-from gedprep.files import StrPath, atomic_output, check_output
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath, atomic_output, check_output
+from gedprep.core.printing import printable
+from gedprep.core.summary import log, progress
 from gedprep.report.blocks import Chapter, Note, Section, Verbatim, counted
 from gedprep.report.charts import chart_style
 from gedprep.report.description import description
 from gedprep.report.held_out import held_out
-from gedprep.report.marking import printable
 from gedprep.report.rendering import rendered
 from gedprep.report.sections import corpus
 from gedprep.report.sections.candidates import candidates
@@ -20,7 +21,6 @@ from gedprep.report.sections.sentences import sentence_sample
 from gedprep.report.sections.speech import speech
 from gedprep.report.sources import Source, Tables, open_sources
 from gedprep.report.statistics import stats
-from gedprep.summary import log, progress
 
 MAX_SENTENCES = 20_000
 

@@ -5,7 +5,7 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from gedprep.speech.audio import SAMPLE_RATE
+from gedprep.audio.decoding import SAMPLE_RATE
 from gedprep.speech.readings import Reading
 from gedprep.speech.recogniser import ANY_SOUND, FRAME_S, SILENCE, Arc, Heard, Recogniser
 from gedprep.speech.spoken import SpokenWord

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gedprep.errors import GedprepError, require_extra
-from gedprep.files import StrPath
-from gedprep.speech.audio import SAMPLE_RATE, read_audio
+from gedprep.audio.decoding import SAMPLE_RATE, read_audio
+from gedprep.core.errors import GedprepError, require_extra
+from gedprep.core.files import StrPath
 
 STEP_S = 0.01
 PITCH_FLOOR, PITCH_CEILING = 75.0, 600.0

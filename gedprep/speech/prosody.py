@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gedprep.errors import GedprepError, require_extra
+from gedprep.audio.decoding import END_TOLERANCE_S, AudioError
+from gedprep.audio.paths import Move
+from gedprep.core.errors import GedprepError, require_extra
+from gedprep.core.files import StrPath, as_path
+from gedprep.core.summary import Summary
 from gedprep.execution import Enricher, enrich
-from gedprep.files import StrPath
-from gedprep.speech.audio import END_TOLERANCE_S, AudioError
 from gedprep.speech.curves import PITCH_CEILING, PITCH_FLOOR, Curves, check_pitch_range, read_curves
-from gedprep.speech.locating import NO_AUDIO, Move, locate_audio
 from gedprep.speech.normalising import z_scores
+from gedprep.speech.recordings import NO_AUDIO, locate_audio
 from gedprep.speech.token_times import DECIMALS, Times, silence
-from gedprep.summary import Summary
 from gedprep.table import Step, Table, TableSource, open_table
 from gedprep.table.schema import fields
 
@@ -38,7 +39,7 @@ PROSODY_COLUMNS = ["duration_s", *_MEASURES, *_Z_SCORES]
 
 def enrich_prosody(
     table: TableSource,
-    output: StrPath,
+    output: StrPath | None = None,
     *,
     pitch_floor: float = PITCH_FLOOR,
     pitch_ceiling: float = PITCH_CEILING,
@@ -56,14 +57,10 @@ def enrich_prosody(
     table.require("start_s", "end_s", "audio")
     check_pitch_range(pitch_floor, pitch_ceiling)
     if normalize_by is not None:
-        normalize_by = table.column_named(normalize_by)
-        if pa.types.is_nested(table.schema.field(normalize_by).type):
-            raise GedprepError(
-                f"--normalize-by needs a column with one value per row, and {normalize_by!r} holds lists"
-            )
+        normalize_by = table.scalar_column("--normalize-by", normalize_by)
     require_extra("speech", "parselmouth", "scipy", "soundfile", "soxr")
     pitch_range = {"pitch_floor": pitch_floor, "pitch_ceiling": pitch_ceiling}
-    settings = {**pitch_range, "normalize_by": normalize_by, "audio_root": audio_root}
+    settings = {**pitch_range, "normalize_by": normalize_by, "audio_root": as_path(audio_root)}
     step = Step.of("enrich prosody", settings, libraries=["praat-parselmouth"])
     move, recordings = locate_audio(table, audio_root)
     step.inputs.append(recordings)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gedprep.speech.audio import SAMPLE_RATE
+from gedprep.audio.decoding import SAMPLE_RATE
 from gedprep.speech.pronunciation import guess_phones, letter_names
 
 FRAME_S = 0.01

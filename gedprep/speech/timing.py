@@ -9,19 +9,20 @@ from typing import Any
 
 import pyarrow as pa
 
-from gedprep.errors import GedprepError, input_error, require_extra
+from gedprep.audio.decoding import AudioError, read_audio
+from gedprep.audio.paths import Move
+from gedprep.core.errors import GedprepError, input_error, require_extra
+from gedprep.core.files import StrPath, as_path
+from gedprep.core.summary import Summary
 from gedprep.execution import Enricher, enrich
-from gedprep.files import StrPath
 from gedprep.speech.alignment import SUSPECT_SCORE, align
-from gedprep.speech.audio import AudioError, read_audio
-from gedprep.speech.locating import NO_AUDIO, Move, files_as_input, locate_audio
 from gedprep.speech.matching import SUSPECT_SHARE, match
 from gedprep.speech.prosody import PROSODY_COLUMNS
 from gedprep.speech.recogniser import Recogniser
+from gedprep.speech.recordings import NO_AUDIO, files_as_input, locate_audio
 from gedprep.speech.spoken import SpokenWord, spoken_words
 from gedprep.speech.timing_files import TimingFiles
 from gedprep.speech.token_times import TOKEN_TIME_COLUMNS, Placed, token_columns
-from gedprep.summary import Summary
 from gedprep.table import Step, Table, TableSource, open_table
 from gedprep.table.schema import fields
 from gedprep.text.transcript import default_fillers
@@ -36,7 +37,7 @@ Row = Mapping[str, Any]
 
 def enrich_timing(
     table: TableSource,
-    output: StrPath,
+    output: StrPath | None = None,
     *,
     timings: StrPath | None = None,
     tier: str | None = None,
@@ -61,11 +62,16 @@ def enrich_timing(
         raise GedprepError("with --timings, --suspect-below is a share of the words, from 0 to 1")
     library = "pocketsphinx" if timings is None else "praat-parselmouth"
     require_extra("speech", "num2words", "parselmouth", "pocketsphinx", "soundfile", "soxr")
-    settings = {"timings": timings, "tier": tier, "suspect_below": suspect_below, "audio_root": audio_root}
+    settings = {
+        "timings": as_path(timings),
+        "tier": tier,
+        "suspect_below": suspect_below,
+        "audio_root": as_path(audio_root),
+    }
     step = Step.of(STAGE, settings, libraries=[library])
     enricher: _Timing
     if timings is None:
-        if (lang := table.setting("label", "lang", "en")) != "en":
+        if (lang := table.lang) != "en":
             raise GedprepError(f"the aligner knows only English, not {lang}; give another's times with --timings")
         enricher = _Aligning(table, suspect_below)
     else:
@@ -100,9 +106,9 @@ class _Timing(Enricher):
             [] if "segment_start" in table.columns else [*filter(_START_COLUMN.fullmatch, table.columns)]
         )
         # Under the other policies fillers are tokens, and the words after them are marked all the same.
-        self.fillers = default_fillers(table.setting("label", "lang", "en"))
-        if table.setting("label", "policy") == "speech":
-            self.fillers = table.setting("label", "fillers", self.fillers)
+        self.fillers = default_fillers(table.lang)
+        if table.origin("policy") == "speech":
+            self.fillers = table.origin("fillers", self.fillers)
 
     @abstractmethod
     def place(self, row: Row, words: Sequence[SpokenWord]) -> Placed | None:

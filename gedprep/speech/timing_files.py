@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from gedprep.errors import input_error
-from gedprep.files import read_lines
+from gedprep.core.errors import input_error
+from gedprep.core.files import read_lines
 
 # As the Montreal Forced Aligner, SPPAS and MAUS name them.
 WORD_TIERS = ("words", "word", "tokensalign", "ort-mau")

@@ -1,8 +1,19 @@
 """The one table that every stage reads and writes."""
 
+from gedprep.table.parquet import check_table_output
 from gedprep.table.provenance import Step
-from gedprep.table.reading import Table, TableSource, open_table
+from gedprep.table.reading import Row, Table, TableSource, is_table, open_table
 from gedprep.table.selection import Selection
-from gedprep.table.writing import check_table_output, write_table
+from gedprep.table.writing import write_table
 
-__all__ = ["Selection", "Step", "Table", "TableSource", "check_table_output", "open_table", "write_table"]
+__all__ = [
+    "Row",
+    "Selection",
+    "Step",
+    "Table",
+    "TableSource",
+    "check_table_output",
+    "is_table",
+    "open_table",
+    "write_table",
+]

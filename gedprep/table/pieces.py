@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from gedprep.errors import input_error
+from gedprep.core.errors import input_error
 from gedprep.table.schema import TOKEN_COLUMNS
 
 # Workers re-read a whole row group to take a slice of it, which is cheap only while groups are small.

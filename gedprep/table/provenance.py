@@ -1,6 +1,5 @@
 """The record of how a table was made, kept as JSON in its Parquet metadata."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -10,11 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from gedprep._version import VERSION
-from gedprep.errors import input_error
-from gedprep.files import content_hash
+from gedprep.core.errors import input_error
+from gedprep.core.fingerprints import content_hash, fingerprint
+from gedprep.core.summary import Summary
 from gedprep.table.schema import FORMAT_VERSION
 
 METADATA_KEY = b"gedprep"
+# The stages that make rows, and so settle their language, policy and fillers.
+ORIGIN_STAGES = ("label", "open")
 
 
 @dataclass
@@ -43,7 +45,7 @@ class Step:
         """Hash `inputs` (files and folders other than the table itself) and look up the versions of `libraries`."""
         return cls(
             stage,
-            json.loads(json.dumps(dict(settings), default=os.fspath)),
+            dict(settings),
             [{"path": str(path), "sha256": content_hash(path)} for path in inputs],
             {"gedprep": VERSION, **{name: version(name) for name in libraries}, **(models or {})},
             list(from_corrections),
@@ -54,7 +56,16 @@ class Step:
         return [Path(entry["path"]) for entry in self.inputs if entry["path"]]
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
+        """Equal for runs that do the same work. A setting that names a file must be a `Path`."""
+        # Ids are made from a file's name, which a link may change.
+        names = [(path.name, path) for path in self.input_paths]
+        return fingerprint(
+            [self.stage, self.settings, names, [entry["sha256"] for entry in self.inputs], self.versions]
+        )
+
+    def record(self, summary: Summary | None = None) -> dict[str, Any]:
+        """As it is stored, with paths as they were typed."""
+        return json.loads(json.dumps({**asdict(self), "summary": (summary or Summary()).to_json()}, default=os.fspath))
 
 
 def encode_metadata(provenance: list[dict[str, Any]]) -> dict[bytes, bytes]:

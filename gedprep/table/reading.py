@@ -1,6 +1,5 @@
 """A handle on a table, which reads it in batches."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,16 +8,22 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gedprep.errors import input_error
-from gedprep.files import StrPath, content_hash
-from gedprep.table import pieces
-from gedprep.table.provenance import METADATA_KEY, decode_metadata
+from gedprep.core.errors import GedprepError, input_error, require_extra
+from gedprep.core.files import StrPath
+from gedprep.core.fingerprints import content_hash, joint_hash
+from gedprep.core.languages import language_code
+from gedprep.core.summary import log
+from gedprep.table import pieces, token_view
+from gedprep.table.foreign import Frame, as_arrow, is_in_memory
+from gedprep.table.parquet import BATCH_ROWS, check_table_output, parquet_files, write_parquet
+from gedprep.table.provenance import ORIGIN_STAGES, Step, decode_metadata, encode_metadata
 from gedprep.table.schema import CORRECTION_COLUMNS, conformed
 
 if TYPE_CHECKING:
+    import datasets
     import pandas as pd
 
-BATCH_ROWS = 4096
+Row: TypeAlias = dict[str, Any]
 
 _MADE_BY = {
     **dict.fromkeys(("id", "annotator", "tokens", "text", "offsets", "edits", "labels", "error_types"), "label"),
@@ -33,15 +38,15 @@ _MADE_BY = {
 class Table:
     """Sentences and their token-level columns, in Parquet or in memory. Get one from `open_table` or any stage.
 
-    Public: `path`, `schema`, `columns`, `provenance`, `len()`, `batches`, `rows`, `to_arrow`, `to_pandas` and
-    `token_frame`. The other members serve the stages and may change.
+    Public: `path`, `schema`, `columns`, `provenance`, `len()`, `batches`, `rows`, `to_arrow`, `to_pandas`,
+    `to_dataset`, `token_frame` and `save`. The other members serve the stages and may change.
     """
 
     def __init__(self, source: StrPath | pa.Table) -> None:
         self._memory = source if isinstance(source, pa.Table) else None
         self.path = None if isinstance(source, pa.Table) else Path(source)
         self.name = str(self.path or "the table")
-        self._files = _parquet_files(self.path) if self.path else []
+        self._files = parquet_files(self.path) if self.path else []
         if self._memory is not None:
             stored = self._memory.schema
         else:
@@ -79,8 +84,22 @@ class Table:
             yield from batch.to_pylist()
 
     def to_arrow(self, columns: Iterable[str] | None = None) -> pa.Table:
-        schema = self._schema_of(columns)
+        """With the provenance in its metadata, so that every stage takes it as it would this table."""
+        schema = self._schema_of(columns).with_metadata(encode_metadata(self.provenance))
         return pa.concat_tables([schema.empty_table(), *self.batches(schema.names)])
+
+    def to_dataset(self, columns: Iterable[str] | None = None) -> "datasets.Dataset":
+        """A Hugging Face dataset, held in memory."""
+        require_extra("datasets", "datasets")
+        import datasets
+
+        return datasets.Dataset(self.to_arrow(columns))
+
+    def save(self, path: StrPath) -> "Table":
+        """Write a .parquet file, or under any other name a folder of parts, and return the table that is there."""
+        check_table_output(path, self.paths)
+        write_parquet(Path(path), self.schema.with_metadata(encode_metadata(self.provenance)), self.batches())
+        return Table(path)
 
     def to_pandas(self, columns: Iterable[str] | None = None) -> "pd.DataFrame":
         """One row per sentence and annotator."""
@@ -88,9 +107,11 @@ class Table:
 
     def token_frame(self) -> "pd.DataFrame":
         """One row per token, with the sentence's own columns repeated and `position` counting from 0."""
-        from gedprep.table.token_view import token_frame
+        return token_view.token_frame(self.to_arrow(), self.token_columns)
 
-        return token_frame(self)
+    @cached_property
+    def token_columns(self) -> list[str]:
+        return token_view.token_level_columns(self.schema, self.batches)
 
     def pieces(self, columns: Iterable[str], rows: int) -> Iterator[pieces.Piece]:
         schema = self._schema_of(columns)
@@ -112,8 +133,29 @@ class Table:
         self.require(column)
         return column
 
+    def scalar_column(self, flag: str, typed: str) -> str:
+        """The same, where `flag` needs one value for each row."""
+        column = self.column_named(typed)
+        if pa.types.is_nested(self.schema.field(column).type):
+            raise GedprepError(f"{flag} needs a column with one value per row, and {column!r} holds lists")
+        return column
+
+    def origin(self, key: str, default: Any = None) -> Any:
+        """A setting of the stage that made the rows, such as `policy` or `fillers`."""
+        steps = [step for step in self.provenance if step["stage"] in ORIGIN_STAGES and key in step["settings"]]
+        return steps[-1]["settings"][key] if steps else default
+
+    @cached_property
+    def lang(self) -> str:
+        if not (lang := self.origin("lang")):
+            log.warning(
+                f"warning: {self.name} does not record its language, so English is assumed; "
+                'gedprep.open_table(table, lang="de") gives it another'
+            )
+        return lang or "en"
+
     def setting(self, stage: str, key: str, default: Any = None) -> Any:
-        """A setting of the latest run of `stage` on this table, such as the policy or language of `label`."""
+        """A setting of the latest run of `stage` on this table."""
         steps = [step for step in self.provenance if step["stage"] == stage]
         return steps[-1]["settings"].get(key, default) if steps else default
 
@@ -131,10 +173,7 @@ class Table:
         """This table's entry among a step's inputs."""
         if self.path:
             return {"path": str(self.path), "sha256": content_hash(self.path)}
-        digest = hashlib.sha256()
-        for row in self.rows():
-            digest.update(repr(row).encode())
-        return {"path": "", "sha256": digest.hexdigest()}
+        return {"path": "", "sha256": joint_hash(map(repr, self.rows()))}
 
     def _schema_of(self, columns: Iterable[str] | None) -> pa.Schema:
         names = self.columns if columns is None else list(dict.fromkeys(columns))
@@ -142,26 +181,27 @@ class Table:
         return pa.schema([self.schema.field(name) for name in names])
 
 
-TableSource: TypeAlias = Table | StrPath | pa.Table
+TableSource: TypeAlias = Table | StrPath | pa.Table | Frame
 
 
-def open_table(source: TableSource) -> Table:
-    """Open a Parquet file, a folder of Parquet parts or an Arrow table. No rows are read until they are asked for."""
-    return source if isinstance(source, Table) else Table(source)
+def open_table(source: TableSource, *, lang: str | None = None) -> Table:
+    """Open a Parquet file, a folder of parts, an Arrow table, a pandas frame or a `datasets.Dataset`.
+
+    No rows are read until they are asked for. `lang` is the language of a table that has lost its provenance.
+    """
+    table = source if isinstance(source, Table) else Table(as_arrow(source) if is_in_memory(source) else source)
+    if lang is not None:
+        table = Table(table.path or table.to_arrow()) if table is source else table
+        table.provenance.append(Step.of("open", {"lang": language_code(lang)}).record())
+    return table
 
 
-def _parquet_files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise input_error(path, None, "no such table")
-    if not path.is_dir():
-        return [path]
-    # Shorter names first, so that part.10 follows part.9.
-    files = sorted(path.glob("[!_.]*.parquet"), key=lambda file: (len(file.name), file.name))
-    if not files:
-        raise input_error(path, None, "the folder holds no Parquet files")
-    with pieces.parquet_errors(path):
-        histories = {(pq.read_schema(file).metadata or {}).get(METADATA_KEY) for file in files}
-    if len(histories) > 1:
-        names = ", ".join(file.name for file in files[:12])
-        raise input_error(path, None, f"the folder holds several tables, not the parts of one; name one of {names}")
-    return files
+def is_table(source: Any) -> bool:
+    """As against a file of text. What does not exist counts, so that `open_table` says so."""
+    if isinstance(source, Table) or is_in_memory(source):
+        return True
+    path = Path(source)
+    if not path.is_file() or path.suffix.lower() == ".parquet":
+        return True
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"

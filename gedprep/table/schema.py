@@ -53,6 +53,7 @@ _ROW_COLUMNS: dict[str, pa.DataType] = {
     "in_training": pa.bool_(),
 }
 
+PREDICTED_COLUMNS = ("predictions", "probabilities", "predicted_types", "in_training")
 # These are known to derive from the corrections even in a table that has lost its provenance.
 CORRECTION_COLUMNS = frozenset({"labels", "edits", "error_types", "disfluency"})
 

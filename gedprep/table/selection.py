@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.errors import GedprepError, check_choice, input_error
+from gedprep.core.errors import GedprepError, check_choice, input_error
 from gedprep.table.reading import Table
 
 PARTS = ("train", "dev", "test")

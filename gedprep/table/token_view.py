@@ -1,5 +1,6 @@
 """The table with one row per token."""
 
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gedprep.table.pieces import has_one_per_token
-from gedprep.table.reading import Table
 from gedprep.table.schema import TOKEN_COLUMNS, is_list
 
 if TYPE_CHECKING:
@@ -23,11 +23,11 @@ _SINGULAR = {
 }
 
 
-def token_level_columns(table: Table) -> list[str]:
+def token_level_columns(schema: pa.Schema, batches: Callable[[list[str]], Iterator[pa.Table]]) -> list[str]:
     """The declared ones, and any other list column that is as long as `tokens` in every row."""
-    lists = [field.name for field in table.schema if is_list(field.type) and field.name != "edits"]
+    lists = [field.name for field in schema if is_list(field.type) and field.name != "edits"]
     others = [name for name in lists if name not in TOKEN_COLUMNS]
-    for batch in table.batches(["tokens", *others]) if others else ():
+    for batch in batches(["tokens", *others]) if others else ():
         lists = [name for name in lists if name not in others or has_one_per_token(batch[name], batch["tokens"])]
     return lists
 
@@ -56,7 +56,7 @@ def explode(batch: pa.Table, token_columns: list[str]) -> pa.Table:
     return pa.table(columns)
 
 
-def token_frame(table: Table) -> "pd.DataFrame":
+def token_frame(rows: pa.Table, token_columns: list[str]) -> "pd.DataFrame":
     import pandas as pd
 
     # Without these, one null would turn a column of counts or flags into floats or objects.
@@ -66,4 +66,4 @@ def token_frame(table: Table) -> "pd.DataFrame":
         pa.int64(): pd.Int64Dtype(),
         pa.bool_(): pd.BooleanDtype(),
     }
-    return explode(table.to_arrow(), token_level_columns(table)).to_pandas(types_mapper=nullable.get)
+    return explode(rows, token_columns).to_pandas(types_mapper=nullable.get)

@@ -7,11 +7,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from filelock import FileLock
-
-from gedprep.errors import GedprepError, input_error
-from gedprep.files import StrPath, cache_folder
-from gedprep.summary import log
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath, cached
+from gedprep.core.summary import log
 
 NAME = "en_core_web_sm"
 VERSION = "3.8.0"
@@ -30,19 +28,27 @@ def find_spacy_model(folder: StrPath | None = None) -> Path:
     installed = importlib.util.find_spec(NAME)
     if installed and installed.origin and (found := _model_in(Path(installed.origin).parent)):
         return found
-    cached = cache_folder() / f"{NAME}-{VERSION}"
-    if not cached.exists():
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{cached}.lock"):
-            if not cached.exists():
-                _download(cached)
-    return cached.resolve()
+    return cached(f"{NAME}-{VERSION}", _download)
+
+
+def model_for(lang: str, folder: Path | None) -> Path | None:
+    """English always has one; another language has the one in `folder`, if any."""
+    if lang != "en" and folder is None:
+        return None
+    found = find_spacy_model(folder)
+    if (own := _meta(found)["lang"]) not in (lang, "xx"):
+        raise input_error(found, None, f"this spaCy model is for --lang {own}, not {lang}")
+    return found
 
 
 def model_version(folder: Path) -> dict[str, str]:
     """The model's name and version, for provenance."""
-    meta = json.loads((folder / "meta.json").read_text(encoding="utf-8"))
+    meta = _meta(folder)
     return {f"{meta['lang']}_{meta['name']}": meta["version"]}
+
+
+def _meta(folder: Path) -> dict[str, str]:
+    return json.loads((folder / "meta.json").read_text(encoding="utf-8"))
 
 
 def _model_in(folder: Path) -> Path | None:

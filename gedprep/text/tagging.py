@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gedprep.errors import input_error
-from gedprep.own_process import import_spacy
+from gedprep.core.errors import input_error
+from gedprep.core.own_process import import_spacy
 
 _PIPELINE = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]
 # spaCy never forgets a word, so past this many new strings the model is loaded afresh.

@@ -5,8 +5,8 @@ import unicodedata
 from functools import cache
 from typing import Any, NamedTuple
 
-from gedprep.errors import GedprepError
-from gedprep.own_process import import_spacy
+from gedprep.core.errors import GedprepError
+from gedprep.core.own_process import import_spacy
 
 Span = tuple[int, int]
 
@@ -20,13 +20,6 @@ _INVISIBLE = re.compile(r"[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
 class Tokenized(NamedTuple):
     tokens: list[str]
     offsets: list[Span]
-
-
-def language_code(lang: str) -> str:
-    code = re.split("[-_]", lang.strip().lower())[0]
-    if not re.fullmatch("[a-z]{2,3}", code):
-        raise GedprepError(f"--lang takes a language code such as en or de, not {lang!r}")
-    return "en" if code == "eng" else code
 
 
 def fold(text: str) -> str:

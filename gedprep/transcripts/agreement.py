@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from gedprep.errors import require_extra
+from gedprep.core.errors import require_extra
 from gedprep.transcripts.network import align
 from gedprep.transcripts.reading import Annotation
 from gedprep.transcripts.words import word_key

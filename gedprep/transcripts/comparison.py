@@ -7,9 +7,11 @@ from typing import Any
 
 from rapidfuzz.distance import OSA, Levenshtein
 
-from gedprep.errors import GedprepError
-from gedprep.summary import Summary, log
+from gedprep.core.errors import GedprepError
+from gedprep.core.summary import Summary, log
+from gedprep.core.text_tables import plain_table
 from gedprep.table import TableSource
+from gedprep.table.groups import is_empty
 from gedprep.transcripts.agreement import alpha, shared_tokens
 from gedprep.transcripts.reading import Recordings, Stretch, Transcription, columns_present, read_recordings
 from gedprep.transcripts.words import plain_words
@@ -76,11 +78,9 @@ def render(result: dict[str, Any]) -> str:
     lines = [[result.get("by", ""), *(_SHOWN[key][0] for key in keys)]]
     for name, figures in rows:
         cells = ("-" if figures[key] is None else format(figures[key], _SHOWN[key][1]) for key in keys)
-        lines.append([name if name.isprintable() else repr(name), *cells])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    table = ["  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in lines]
+        lines.append([name, *cells])
     notes = [f"{note['count']:,} {what}, such as {note['examples'][0]}" for what, note in result["notes"].items()]
-    return "\n".join(table + notes)
+    return "\n".join([plain_table(lines), *notes])
 
 
 @dataclass
@@ -141,7 +141,7 @@ def _measures(
 
 def _group(row: Transcription, by: str) -> str:
     value = row.cells.get(by)
-    return _NO_VALUE if value in (None, "") or value != value else str(value)
+    return _NO_VALUE if is_empty(value) else str(value)
 
 
 def _references(

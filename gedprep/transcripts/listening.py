@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gedprep.speech import Arc, Recogniser, readings
+from gedprep.speech.readings import readings
+from gedprep.speech.recogniser import Arc, Recogniser
 from gedprep.text.transcript import MARKUP
 from gedprep.transcripts.voting import Candidate
 

@@ -3,14 +3,16 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gedprep.errors import input_error, require_extra
+from gedprep.audio.decoding import SAMPLE_RATE, AudioError, read_audio
+from gedprep.audio.paths import audio_path
+from gedprep.core.errors import input_error, require_extra
+from gedprep.core.files import StrPath
+from gedprep.core.summary import Summary, progress
 from gedprep.execution import parallel_map
-from gedprep.files import StrPath
-from gedprep.formats.delimited import Sheet
-from gedprep.formats.grid import plain_name
-from gedprep.formats.sheet_writing import check_sheet_output, path_from, write_sheet
-from gedprep.speech import SAMPLE_RATE, AudioError, Recogniser, read_audio
-from gedprep.summary import Summary, progress
+from gedprep.formats.sheets.grid import plain_name
+from gedprep.formats.sheets.sheet import Sheet
+from gedprep.formats.sheets.writing import check_sheet_output, path_from, write_sheet
+from gedprep.speech.recogniser import Recogniser
 from gedprep.transcripts.listening import choose
 from gedprep.transcripts.reading import Recordings, Stretch, Transcription, open_sheet, sheet_recordings
 from gedprep.transcripts.voting import Candidate, ballots
@@ -123,7 +125,7 @@ def _tasks(recordings: Recordings, root: Path, summary: Summary) -> list[_Task]:
         if len(texts) < len(rows):
             summary.drop("no words", str(stretch), len(rows) - len(texts))
         if texts:
-            audio = next(((root / row.audio).resolve() for row in rows if row.audio), None)
+            audio = next((audio_path(row.audio, root).resolve() for row in rows if row.audio), None)
             tasks.append(_Task(stretch, audio, texts))
     return tasks
 

@@ -1,18 +1,16 @@
 """Transcriptions from a sheet or a table, grouped by the stretch of speech that they transcribe."""
 
-import os
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from gedprep.errors import GedprepError, input_error
-from gedprep.formats.delimited import Sheet
-from gedprep.formats.grid import plain_name
-from gedprep.summary import Summary
-from gedprep.table import Table, TableSource, open_table
+from gedprep.audio.paths import audio_path
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.summary import Summary
+from gedprep.formats.sheets.grid import plain_name
+from gedprep.formats.sheets.sheet import Sheet
+from gedprep.table import Table, TableSource, is_table, open_table
 from gedprep.transcripts.network import MAX_TRANSCRIPTIONS, MAX_WORDS
 
 MAX_CHARACTERS = 30_000
@@ -55,11 +53,9 @@ def read_recordings(
     source: TableSource, columns: Mapping[str, str], encoding: str | None, by: str | None, summary: Summary
 ) -> tuple[Recordings, str | None]:
     """The rows of a sheet or a table, and the name that the column `by` has there."""
-    if _is_table(source):
+    if is_table(source):
         table = open_table(source)
-        by = by and table.column_named(by)
-        if by and pa.types.is_nested(table.schema.field(by).type):
-            raise GedprepError(f"--by needs a column with one value per row, and {by!r} holds lists")
+        by = by and table.scalar_column("--by", by)
         return _table_recordings(table, columns, [by] if by else [], summary), by
     sheet = open_sheet(Path(str(source)), columns, encoding)
     names = [*sheet.column_of.values(), *sheet.others]
@@ -75,7 +71,7 @@ def columns_present(source: TableSource, columns: Mapping[str, str], encoding: s
     """Those of `columns` that apply to this sheet or table."""
     if not columns:
         return {}
-    if _is_table(source):
+    if is_table(source):
         names = {name.casefold() for name in open_table(source).columns}
         return {
             role: name
@@ -113,10 +109,6 @@ def sheet_recordings(sheet: Sheet, summary: Summary) -> Recordings:
         if first.recording == second.recording and (first.end is None or (second.start or 0) < first.end):
             summary.count("segments that overlap another, kept apart because their times differ", str(second))
     return recordings
-
-
-def _is_table(source: TableSource) -> bool:
-    return isinstance(source, Table | pa.Table) or Path(source).is_dir() or Path(source).suffix.lower() == ".parquet"
 
 
 def _table_recordings(table: Table, columns: Mapping[str, str], extra: Iterable[str], summary: Summary) -> Recordings:
@@ -165,7 +157,7 @@ def _past_a_limit(row: Transcription, earlier: list[Transcription]) -> str | Non
 def _is_other_speech(row: Transcription, earlier: list[Transcription]) -> str | None:
     """Why the row seems to be another part of the recording, and not another version of it."""
     for other in earlier:
-        if row.audio and other.audio and os.path.normpath(row.audio) != os.path.normpath(other.audio):
+        if row.audio and other.audio and audio_path(row.audio) != audio_path(other.audio):
             return f"its audio is both {other.audio} and {row.audio}; if these are parts, use --column recording=audio"
         if row.annotator and row.annotator == other.annotator:
             return (

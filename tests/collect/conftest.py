@@ -4,7 +4,7 @@ import soundfile
 
 from benchmarks.collect_rush import Server
 from gedprep.collect.app import create_app
-from gedprep.collect.leasing import Desk, Rules
+from gedprep.collect.leasing import Leases, Rules
 from gedprep.collect.manifest import read_manifest, store_items
 from gedprep.collect.store import Store
 
@@ -18,7 +18,7 @@ class Study:
         self.path = manifest.with_suffix(".sqlite")
         self.store = Store(self.path, create=True)
         store_items(self.store, items, manifest, self.summary)
-        self.client = create_app(self.store, Desk(self.store, Rules(**rules), lambda: self.now)).test_client()
+        self.client = create_app(self.store, Leases(self.store, Rules(**rules), lambda: self.now)).test_client()
 
     def get(self, address, worker="w", **options):
         return self.client.get(f"/{self.store.secret}/{address}?worker={worker}", buffered=True, **options)

@@ -7,6 +7,7 @@ import gedprep
 from benchmarks.collect_rush import rush
 
 
+@pytest.mark.slow
 def test_a_rush_is_spread_evenly_and_survives_a_kill(tmp_path):
     result = rush(tmp_path, workers=100, items=1000)
     assert 600 <= result["acknowledged_before_kill"] < result["acknowledged"] == 1200

@@ -6,7 +6,7 @@ import pytest
 import gedprep
 from gedprep import GedprepError
 from gedprep.detect import load_detector
-from gedprep.detect.columns import ColumnCode
+from gedprep.detect.models.columns import ColumnCode
 
 
 def hinted_rows(count, seed):

@@ -8,9 +8,9 @@ import torch
 import gedprep
 from gedprep import GedprepError
 from gedprep.detect import load_detector
-from gedprep.detect.contextual import open_source
-from gedprep.detect.contextual.hugging_face import HuggingFaceModel
 from gedprep.detect.hardware import Hardware
+from gedprep.detect.models.contextual import open_source
+from gedprep.detect.models.contextual.hugging_face import HuggingFaceModel
 from gedprep.detect.settings import Settings
 
 FP32 = Hardware(torch.device("cpu"), bf16=False)

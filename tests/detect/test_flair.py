@@ -4,8 +4,8 @@ import torch
 import gedprep
 from gedprep import GedprepError
 from gedprep.detect import load_detector
-from gedprep.detect.contextual import open_source
 from gedprep.detect.hardware import Hardware
+from gedprep.detect.models.contextual import open_source
 from gedprep.detect.settings import Settings
 
 

@@ -89,7 +89,7 @@ def test_plain_text_is_raw_unless_told_otherwise(flag, last, model, command, wri
 def test_bad_requests_are_refused(model, command, write, save, tmp_path):
     table, output = save("t", [{"tokens": ["a"], "split": "train"}]), tmp_path / "p.parquet"
     for arguments, message in [
-        ([model, write("a.m2", "S a\n"), "-o", output], "run `gedprep label`"),
+        ([model, write("a.m2", "S a\nA 0 9|||X|||b|||REQUIRED|||-NONE-|||0\n"), "-o", output], "a.m2, line 2"),
         ([model, table, "-o", output, "--part", "test"], "no rows to predict in this part"),
         ([model, table, "-o", output, "--classes", 4], "trained with --classes 2"),
         ([model, table, "-o", table], "would overwrite the input"),
@@ -97,3 +97,11 @@ def test_bad_requests_are_refused(model, command, write, save, tmp_path):
     ]:
         assert message in command("predict", *arguments, fails=True).output
     assert not output.exists()
+
+
+def test_text_is_predicted_in_memory_and_its_provenance_names_no_scratch_file(model, write):
+    text = write("essay.txt", "He were late.\n")
+    table = gedprep.predict(model, text)
+    assert table.path is None
+    assert len(next(table.rows())["predictions"]) == 4
+    assert {entry["path"] for step in table.provenance for entry in step["inputs"]} == {str(text), str(model)}

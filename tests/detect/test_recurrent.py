@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
-from gedprep.detect.dropout import Dropout
-from gedprep.detect.labeller import _WordLoss
-from gedprep.detect.optimizers import AdaDelta
-from gedprep.detect.recurrent import BiLSTM
+from gedprep.detect.models.dropout import Dropout
+from gedprep.detect.models.labeller import _WordLoss
+from gedprep.detect.models.recurrent import BiLSTM
+from gedprep.detect.training.optimizers import AdaDelta
 
 
 def pytorch_states(ours, inputs, lengths):

@@ -6,8 +6,9 @@ from safetensors.torch import load_file
 
 import gedprep
 from gedprep import GedprepError
-from gedprep.detect import fitting, load_detector
+from gedprep.detect import load_detector
 from gedprep.detect.settings import PRESETS
+from gedprep.detect.training import fitting
 
 
 def card(model):
@@ -19,6 +20,7 @@ def score(model, table, **selection):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.slow
 def test_every_preset_memorises_a_sentence(preset, command, write, encoders, tmp_path):
     table, model = tmp_path / "t.parquet", tmp_path / "model"
     command("label", write("t.tsv", "They\tc\nwas\ti\nlate\tc\n"), "-o", table)
@@ -43,6 +45,7 @@ def test_the_labeller_learns_agreement_and_records_how(save, agreement, small, t
 
 
 @pytest.mark.parametrize(("classes", "name"), [(4, "U"), (25, "DET"), (55, "U:DET")])
+@pytest.mark.slow
 def test_the_transformer_predicts_types(classes, name, save, agreement, encoders, tmp_path):
     settings = {"learning_rate": 0.005, "epochs": 14, "batch_size": 8}
     table = save("train", agreement(80))
@@ -97,7 +100,7 @@ def test_a_killed_run_ends_where_an_unbroken_one_does(preset, save, agreement, e
     unbroken, steps, step = weights("unbroken"), [], fitting.Fitting._step
 
     def step_until_killed(self, batch):
-        steps.append(self.standing.steps)
+        steps.append(self.run_state.steps)
         if len(steps) == 5:
             raise KeyboardInterrupt
         return step(self, batch)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import gedprep
 from gedprep.detect import load_detector
 from gedprep.detect.batching import inference_batches, training_batches
-from gedprep.detect.word_pieces import PieceReader, load_config, load_encoder, windows
+from gedprep.detect.models.word_pieces import PieceReader, load_config, load_encoder, windows
 
 ARCHITECTURES = ["bert", "roberta", "gpt2", "xlnet"]
 

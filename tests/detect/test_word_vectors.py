@@ -10,7 +10,7 @@ from gensim.models.fasttext import save_facebook_model
 import gedprep
 from gedprep import GedprepError
 from gedprep.detect import load_detector
-from gedprep.detect.word_vectors import read_word_vectors
+from gedprep.detect.models.word_vectors import read_word_vectors
 
 WORDS = ["The", "the", "London", "LONDON", "1999", "café", "unused"]
 WANTED = {"the": "the", "london": "London", "0000": "1999", "café": "café"}

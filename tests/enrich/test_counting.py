@@ -47,6 +47,7 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("tokenise", [True, False])
+@pytest.mark.slow
 def test_wikitext_counts_equal_a_counter(corpora, tmp_path, small_pieces, plain_counts, stored_counts, tokenise):
     source = corpora / "native/valid.txt"
     lines = source.read_text(encoding="utf-8").splitlines()

@@ -76,6 +76,7 @@ def test_the_digit_is_the_tokens_place_in_the_gram(saved, store, tmp_path, comma
 
 @settings(max_examples=20)
 @given(sentences=st.lists(st.lists(st.sampled_from(["a", "A", "b", "İ", "null", "a b"]), max_size=6), max_size=6))
+@pytest.mark.slow
 def test_own_counts_equal_a_counter(tmp_path_factory, table_of, plain_counts, sentences):
     output = tmp_path_factory.mktemp("own") / "out.parquet"
     table = gedprep.enrich_ngrams(table_of(*sentences), output, self_counts=True, jobs=1)
@@ -85,6 +86,7 @@ def test_own_counts_equal_a_counter(tmp_path_factory, table_of, plain_counts, se
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.slow
 def test_a_sentence_counts_once_however_far_apart_its_annotators_are(tmp_path, table_of, monkeypatch, jobs):
     monkeypatch.setattr(ngrams, "BATCH_TOKENS", 4)
     rows = table_of("yes indeed", "no way", "yes indeed", "no way", "yes indeed", ids=list("abcda"))

@@ -61,6 +61,7 @@ def german(table_of):
     return table_of("Katzen schlafen .").replace_schema_metadata(encode_metadata([step]))
 
 
+@pytest.mark.slow
 def test_ewt_columns_equal_udpipes_own_output(corpora, tmp_path, table_of):
     model = train("\n\n".join(read_ewt(corpora, "dev").split("\n\n")[:200]) + "\n\n", tmp_path / "ewt.udpipe")
     sentences = [[word["form"] for word in words(sentence)] for sentence in conllu.parse(read_ewt(corpora, "test"))]

@@ -65,12 +65,17 @@ def check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, messag
     assert process.returncode != 0
     assert message in log
     assert "Traceback" not in log
+    check_continues(start, corpus, tmp_path)
+
+
+def check_continues(start, corpus, tmp_path):
     assert not (tmp_path / "t.parquet").exists()
     assert "continuing from" in start("--jobs", "2").communicate()[1]
     assert (tmp_path / "t.parquet").read_bytes() == corpus[1].path.read_bytes()
     assert [path.name for path in tmp_path.iterdir()] == ["t.parquet"]
 
 
+@pytest.mark.slow
 def test_ctrl_c(start, corpus, tmp_path):
     process = start("--jobs", "2", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for_parts(process, tmp_path)
@@ -78,6 +83,7 @@ def test_ctrl_c(start, corpus, tmp_path):
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "Aborted")
 
 
+@pytest.mark.slow
 def test_a_killed_worker(start, corpus, tmp_path):
     process = start("--jobs", "2")
     wait_for_parts(process, tmp_path)
@@ -85,18 +91,22 @@ def test_a_killed_worker(start, corpus, tmp_path):
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "a worker process died")
 
 
+@pytest.mark.slow
 def test_workers_end_with_a_killed_parent(start, corpus, tmp_path):
     process = start("--jobs", "2")
     wait_for_parts(process, tmp_path)
     children = psutil.Process(process.pid).children()
+    assert sum("LokyProcess" in " ".join(child.cmdline()) for child in children) == 2
     process.kill()
     deadline = time.monotonic() + IDLE_TIMEOUT_S / 2
     while any(map(is_alive, children)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
-    check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "")
+    assert process.wait() == -signal.SIGKILL
+    check_continues(start, corpus, tmp_path)
 
 
+@pytest.mark.slow
 def test_no_room_for_the_output(start, corpus, tmp_path, monkeypatch):
     # The limit would cut Python's own cache files short too.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
@@ -105,6 +115,7 @@ def test_no_room_for_the_output(start, corpus, tmp_path, monkeypatch):
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "File too large")
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker(start, corpus, tmp_path):
     from distributed import LocalCluster
 

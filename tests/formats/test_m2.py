@@ -34,6 +34,7 @@ def round_trip(path, tmp_path, **settings):
     return gedprep.export(table, tmp_path / "back.m2", to="m2").read_bytes().decode()
 
 
+@pytest.mark.slow
 def test_every_real_m2_file_comes_back(corpora, tmp_path):
     files = [path for path in sorted(corpora.rglob("*.m2*")) if path.parent.name != "jfleg"]
     assert len(files) >= 10

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gedprep.formats.delimited import Sheet
-from gedprep.formats.sheet_writing import write_sheet
+from gedprep.formats.sheets.sheet import Sheet
+from gedprep.formats.sheets.writing import write_sheet
 
 NAMES = ["id", "source", "corrected"]
 ROLES = [*NAMES, "annotator", "audio"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import gedprep
 from gedprep.labelling.alignment import align
-from gedprep.labelling.engines import FastEngine
+from gedprep.labelling.engines import FastEngine, _analysed_words
 from gedprep.text.spacy_model import find_spacy_model
 from gedprep.text.tagging import Tagger, load_pipeline
 
@@ -27,6 +27,7 @@ SENTENCES = st.lists(st.sampled_from(["a", "A", "the", "The", "cat", "cats", "ru
 
 @settings(max_examples=400)
 @given(SENTENCES, SENTENCES, SENTENCES, st.randoms(use_true_random=False))
+@pytest.mark.slow
 def test_the_alignment_is_errant_s(engine, start, source, other, chance):
     from errant.alignment import Alignment
 
@@ -37,9 +38,10 @@ def test_the_alignment_is_errant_s(engine, start, source, other, chance):
     )
     sentences = [start + source, start + target]
     docs = engine._tagger(sentences)
-    assert align(*map(engine._words, sentences, docs)) == Alignment(*docs).align_seq
+    assert align(*map(_analysed_words, sentences, docs)) == Alignment(*docs).align_seq
 
 
+@pytest.mark.slow
 def test_the_tagger_is_spacy_s(pipeline, corpora):
     from spacy.tokens import Doc
 
@@ -51,6 +53,19 @@ def test_the_tagger_is_spacy_s(pipeline, corpora):
 
     expected = [analysis(pipeline(Doc(pipeline.vocab, words))) for words in sentences]
     assert list(map(analysis, Tagger(find_spacy_model())(sentences))) == expected
+
+
+def test_the_short_cuts_are_taken(monkeypatch):
+    tagger = Tagger(find_spacy_model())
+
+    def refuse(*_, **__):
+        raise AssertionError("the whole pipeline was run")
+
+    monkeypatch.setattr(tagger._nlp, "pipe", refuse)
+    monkeypatch.setattr(tagger._nlp.get_pipe("tok2vec"), "predict", refuse)
+    assert [token.lemma_ for token in tagger([["Dogs", "barked"]])[0]] == ["dog", "bark"]
+    monkeypatch.setattr(tagger._rules, "_lemmatizer", refuse)
+    assert [token.lemma_ for token in tagger([["Dogs", "barked"]])[0]] == ["dog", "bark"]
 
 
 def test_a_model_of_another_build_takes_no_short_cuts(tmp_path):
@@ -74,6 +89,7 @@ def errant_parallel(monkeypatch, pipeline, source, corrected, output):
     return output.read_text()
 
 
+@pytest.mark.slow
 def test_jfleg_gives_what_errant_parallel_writes(corpora, pipeline, monkeypatch, tmp_path):
     source, corrected = corpora / "jfleg/dev.src", [corpora / f"jfleg/dev.ref{number}" for number in range(4)]
     expected = errant_parallel(monkeypatch, pipeline, source, corrected, tmp_path / "errant.m2")
@@ -85,6 +101,7 @@ def test_jfleg_gives_what_errant_parallel_writes(corpora, pipeline, monkeypatch,
 
 
 @pytest.mark.parametrize("flag", ["retype", "realign"])
+@pytest.mark.slow
 def test_both_engines_agree(corpora, labelled, flag):
     text = "\n\n".join((corpora / "conll2014/official-2014.combined.m2").read_text().split("\n\n")[:120])
     assert labelled("a.m2", text, **{flag: True}) == labelled("a.m2", text, engine="errant", **{flag: True})

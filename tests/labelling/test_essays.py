@@ -4,10 +4,11 @@ import re
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from rapidfuzz.distance import Indel
 
 import gedprep
 from gedprep import GedprepError
-from gedprep.edits import apply_edits, edits_from_cell
+from gedprep.core.edits import apply_edits, edits_from_cell
 
 
 @pytest.fixture
@@ -84,6 +85,7 @@ WORDS = st.sampled_from(["He", "go", "the", "cats", "don't", ".", ",", "!", '"',
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(WORDS, st.none() | st.lists(WORDS, max_size=3).map(" ".join)), min_size=1, max_size=12))
+@pytest.mark.slow
 def test_the_token_edits_give_the_corrected_essay(labelled, words):
     text, edits, corrected = "So", [], "So"
     for old, new in words:
@@ -121,6 +123,17 @@ def label_f1(ours, official):
     return 2 * both / sum(sum(a) + sum(b) for a, b in alike), len(alike)
 
 
+def running_f1(ours, official):
+    """Over all the tokens as one text. An incorrect token that has no twin on the other side counts against it."""
+    tokens, labels = (
+        [[item for row in rows for item in row[name]] for rows in (ours, official)] for name in ("tokens", "labels")
+    )
+    blocks = Indel.editops(*tokens).as_matching_blocks()
+    both = sum(labels[0][block.a + k] and labels[1][block.b + k] for block in blocks for k in range(block.size))
+    return 2 * both / sum(map(sum, labels))
+
+
+@pytest.mark.slow
 def test_fce_dev_essays_match_the_official_m2(corpora, tmp_path):
     ours = list(gedprep.label(corpora / "fce/fce.dev.json", tmp_path / "a.parquet", jobs=1).rows())
     official = list(gedprep.label(corpora / "fce/fce.dev.gold.bea19.m2", tmp_path / "b.parquet").rows())
@@ -131,8 +144,10 @@ def test_fce_dev_essays_match_the_official_m2(corpora, tmp_path):
     print(f"{tokens=} {errors=} {f1=} {alike=}")
     assert tokens[0] == pytest.approx(tokens[1], rel=0.005)
     assert errors[0] == pytest.approx(errors[1], rel=0.015)
-    assert f1 >= 0.995
-    assert alike >= 1700
+    assert f1 >= 0.9995
+    assert alike >= 2080
+    # Also over the sentences that the two cut differently.
+    assert running_f1(ours, official) >= 0.99
 
 
 def test_write_and_improve_essays_match_the_official_m2(corpora, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from gedprep.edits import Edit
+from gedprep.core.edits import Edit
 from gedprep.labelling.policies import POLICIES, token_labels
 
 

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import gedprep
-from gedprep.labelling import tidy_m2, worker
+from gedprep.labelling import labeller, tidy_m2
 
 
 def refuse(*_):
@@ -14,11 +14,11 @@ def refuse(*_):
 
 @pytest.fixture
 def both_ways(tmp_path, monkeypatch):
-    def both_ways(files, slab, **options):
-        for name, barred in (("tidy", worker.LabelWorker), ("general", tidy_m2.TidyWorker)):
+    def both_ways(files, chunk, **options):
+        for name, barred in (("tidy", labeller.LabelWorker), ("general", tidy_m2.TidyWorker)):
             with monkeypatch.context() as patch:
                 patch.setattr(barred, "__call__", refuse)
-                patch.setattr(tidy_m2, "_SLAB_CHARACTERS", slab)
+                patch.setattr(tidy_m2, "_CHUNK_CHARACTERS", chunk)
                 table = gedprep.label(files, tmp_path / f"{name}.parquet", **options)
                 yield table.to_arrow(), table.provenance
 
@@ -42,6 +42,6 @@ def test_on_random_blocks(both_ways, write, texts, policy):
     assert tidy == general
 
 
-def test_on_real_files_in_many_slabs(both_ways, corpora):
+def test_on_real_files_in_many_chunks(both_ways, corpora):
     tidy, general = both_ways([corpora / "fce/fce.dev.gold.bea19.m2", corpora / "wi/C.train.gold.bea19.m2.gz"], 50_000)
     assert tidy == general

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import gedprep
-from gedprep.edits import Edit
+from gedprep.core.edits import Edit
 from gedprep.report.statistics import render
 from gedprep.table.schema import declared_type
 

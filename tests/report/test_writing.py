@@ -3,8 +3,8 @@ import pytest
 
 import gedprep
 from gedprep import GedprepError
-from gedprep.pipeline.demo import PIPELINE
-from gedprep.pipeline.plan import read_plan
+from gedprep.recipes.demo import PIPELINE
+from gedprep.recipes.plan import read_plan
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import gedprep
-from gedprep.speech import SAMPLE_RATE, read_audio
+from gedprep.audio.decoding import SAMPLE_RATE, read_audio
 from gedprep.text.tokenizer import tokenize
 from gedprep.text.transcript import ENGLISH_FILLERS, find_fillers
 

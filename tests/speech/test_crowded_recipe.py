@@ -1,11 +1,14 @@
 import csv
 from pathlib import Path
 
+import pytest
+
 import gedprep
 
 RECIPE = Path(__file__).parents[2] / "pipelines" / "crowded.toml"
 
 
+@pytest.mark.slow
 def test_the_recipe_maps_columns_and_keeps_recordings_together(command, clips, tmp_path):
     corpus = tmp_path / "corpus.csv"
     with corpus.open("w", newline="") as file:

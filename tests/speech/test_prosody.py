@@ -3,8 +3,9 @@ import pytest
 from scipy.signal import medfilt
 
 from gedprep import GedprepError, enrich_prosody
-from gedprep.speech import SAMPLE_RATE, prosody, read_curves
-from gedprep.speech.curves import smooth
+from gedprep.audio.decoding import SAMPLE_RATE
+from gedprep.speech import prosody
+from gedprep.speech.curves import read_curves, smooth
 
 
 def tone(start_hz, end_hz=None, seconds=1.0, amplitude=0.1, rate=SAMPLE_RATE):

@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 
 from benchmarks import speech
 from gedprep import enrich_timing
 
 
+@pytest.mark.slow
 def test_timit_boundaries_and_suspects(corpora, tmp_path):
     read = list(speech.timit(corpora))
     table = speech.aligned(read, tmp_path)
@@ -27,6 +29,7 @@ def test_learners_align(corpora, tmp_path):
     assert speech.suspects(table) <= 1
 
 
+@pytest.mark.slow
 def test_five_minutes_align(corpora, tmp_path):
     long = [speech.joined(corpora, 300, tmp_path / "long.wav")]
     (errors,) = speech.boundary_errors(long, speech.aligned(long, tmp_path))

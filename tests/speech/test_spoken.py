@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gedprep.speech import Recogniser, readings
 from gedprep.speech.pronunciation import guess_phones
+from gedprep.speech.readings import readings
+from gedprep.speech.recogniser import Recogniser
 from gedprep.speech.spoken import spoken_words
 from gedprep.text.transcript import ENGLISH_FILLERS
 

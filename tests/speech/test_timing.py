@@ -6,7 +6,7 @@ import pytest
 import soxr
 
 from gedprep import GedprepError, enrich_prosody, enrich_timing
-from gedprep.speech import SAMPLE_RATE
+from gedprep.audio.decoding import SAMPLE_RATE
 
 
 def times(row):
@@ -57,6 +57,7 @@ def test_an_unknown_word_leaves_its_neighbours_in_place(stage, clips, instead):
     assert not odd["alignment_suspect"]
 
 
+@pytest.mark.slow
 def test_segments_and_windows_of_a_long_recording_agree_with_its_clips(stage, clips, sounds, save):
     order = [0, 1, 2, 3, 4, 5, 3, 0, 5, 2, 1, 4] * 2
     pauses = [40 if place == 9 else 0.5 for place in range(len(order))]
@@ -92,6 +93,7 @@ def test_formats_give_the_same_times(stage, clips, sounds, save, name, rate, opt
     assert np.abs(times(original) - times(other)).mean() < 0.02
 
 
+@pytest.mark.slow
 def test_every_swapped_transcript_is_named(stage, clips):
     rows = [{**clips[a], "text": clips[b]["text"]} for a in range(6) for b in range(6) if a != b][:22]
     assert all(row["alignment_suspect"] for row in stage(enrich_timing, rows))
@@ -118,6 +120,7 @@ def test_bad_recordings_get_nulls_and_the_rest_are_done(stage, clips, sounds, sa
     assert [any(row["energy_mean"]) for row in stage(enrich_prosody, timed)] == [True] + [False] * 5
 
 
+@pytest.mark.slow
 def test_row_order_and_jobs_change_nothing(stage, clips):
     rows = [{**clip, "id": str(number), "speaker": "ab"[number % 2]} for number, clip in enumerate(clips * 3)]
     rows[0]["text"] = rows[0]["text"].replace("London", "Lundun")

@@ -7,7 +7,7 @@ import pytest
 
 import gedprep
 from gedprep import GedprepError
-from gedprep.files import content_hash
+from gedprep.core.fingerprints import content_hash
 
 
 @pytest.fixture(params=["t.parquet", "parts"])

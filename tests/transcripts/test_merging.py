@@ -102,6 +102,7 @@ def test_the_audio_picks_the_right_words_from_each_and_keeps_the_speakers_error(
     assert merged(first, second, audio=audio) == ("She have two dogs, and, uh, they is very friendly.", "audio")
 
 
+@pytest.mark.slow
 def test_the_audio_halves_the_errors_of_two_corrupted_copies(corpora, tmp_path):
     runs = [error_rates(timit(corpora), seed, tmp_path) for seed in range(3)]
     assert 0.17 < statistics.mean(run["copies"] for run in runs) < 0.21

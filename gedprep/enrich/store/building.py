@@ -16,11 +16,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from xopen import xopen
 
+from gedprep.core.files import atomic_output
+from gedprep.core.summary import progress
 from gedprep.enrich.store import layout
-from gedprep.enrich.store.database import connect, literal
 from gedprep.execution import Workspace
-from gedprep.files import atomic_output
-from gedprep.summary import progress
+from gedprep.execution.database import connect, literal
 
 BUCKET_TOKENS = 2_000_000
 

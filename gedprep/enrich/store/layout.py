@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gedprep.errors import input_error
+from gedprep.core.errors import input_error
 
 FORMAT_VERSION = 1
 MANIFEST = "_store.json"

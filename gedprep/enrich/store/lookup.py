@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gedprep.core.errors import input_error
 from gedprep.enrich.store import layout
-from gedprep.enrich.store.database import connect, literal
-from gedprep.errors import input_error
+from gedprep.execution.database import connect, literal
 from gedprep.text.tokenizer import fold
 
 # The length of the gram, and the token's place in it.

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from matplotlib.ticker import MaxNLocator
 
+from gedprep.core.printing import printable
 from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Grid, Note, Section, number
-from gedprep.report.marking import printable
 from gedprep.report.statistics import OPERATION_NAMES, stats
 from gedprep.table import Table
 from gedprep.table.schema import is_reserved

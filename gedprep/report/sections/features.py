@@ -10,12 +10,11 @@ import pyarrow.compute as pc
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from gedprep.core.printing import printable
 from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Grid, Note, Section, number
-from gedprep.report.marking import printable
 from gedprep.report.sources import sample
 from gedprep.table import Table
-from gedprep.table.token_view import token_level_columns
 
 ROWS_USED = 50_000
 _NOT_FEATURES = {"tokens", "lemma", "head", "start_s", "end_s", "predictions", "probabilities", "predicted_types"}
@@ -37,7 +36,7 @@ def features(table: Table) -> Iterator[Section]:
         return
     contrasts: list[Contrast] = []
     rates: dict[str, list[tuple[str, int, float]]] = {}
-    for name in token_level_columns(table):
+    for name in table.token_columns:
         kind = table.schema.field(name).type.value_type
         if name in _NOT_FEATURES or name in table.correction_columns:
             continue

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from gedprep.core.printing import printable
 from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Grid, Note, Section
 from gedprep.report.held_out import HeldOut
-from gedprep.report.marking import printable
 from gedprep.report.sections.corpus import TYPES_DRAWN
 from gedprep.report.statistics import OPERATION_NAMES
 

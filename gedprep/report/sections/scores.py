@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from gedprep.core.printing import printable
 from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Verbatim, counted, number
 from gedprep.report.held_out import HeldOut
-from gedprep.report.marking import printable
 
 _CURVE_POINTS = 400
 

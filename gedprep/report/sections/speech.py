@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from itertools import groupby, islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from matplotlib.ticker import MaxNLocator
 
-from gedprep.errors import GedprepError
-from gedprep.files import StrPath
+from gedprep.audio.decoding import audio_seconds
+from gedprep.audio.paths import Move, audio_path
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import StrPath
+from gedprep.core.printing import printable
+from gedprep.core.summary import log
 from gedprep.report import charts
 from gedprep.report.blocks import Block, Chart, Note, Quoted, Section, Sentences, counted
-from gedprep.report.marking import Row, marked, marked_columns, printable
+from gedprep.report.marking import Row, marked, marked_columns
 from gedprep.report.sources import sample
-from gedprep.speech import audio_seconds, locate_audio, read_curves
-from gedprep.summary import log
+from gedprep.speech.curves import read_curves
+from gedprep.speech.recordings import locate_audio
 from gedprep.table import Table
 
 _EXAMPLES, _EXAMPLES_FROM = 3, 200
@@ -105,7 +108,7 @@ def timed_words(row: Row) -> list[Word]:
 
 class _Drawing:
     def __init__(self, table: Table, audio_root: StrPath | None) -> None:
-        self._move = locate_audio(table, audio_root)[0] if audio_root and "audio" in table.columns else None
+        self._move = locate_audio(table, audio_root)[0] if audio_root and "audio" in table.columns else Move()
         given = {name: table.setting("enrich prosody", name) for name in ("pitch_floor", "pitch_ceiling")}
         self._pitch_range = {name: value for name, value in given.items() if value}
 
@@ -116,14 +119,18 @@ class _Drawing:
             try:
                 blocks.append(self._chart(row))
             except GedprepError as error:
-                hint = "" if self._move or Path(row["audio"]).exists() else "; --audio-root finds moved recordings"
+                hint = (
+                    ""
+                    if self._move != Move() or audio_path(row["audio"]).exists()
+                    else "; --audio-root finds moved recordings"
+                )
                 message = printable(f"No curves for {row['id']}: {error}{hint}")
                 log.warning(f"warning: {message}")
                 blocks.append(Note(message))
         return blocks
 
     def _chart(self, row: Row) -> Chart:
-        path = (self._move and self._move(row["audio"])) or row["audio"]
+        path = self._move(row["audio"]) or row["audio"]
         every = timed_words(row)
         # Of a long row, the stretch around its first error.
         centre = next((word.start for word in every if word.incorrect), every[0].start)

@@ -1,0 +1,42 @@
+"""From the paths that people write to the recordings, also after those have moved."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from gedprep.core.errors import input_error
+from gedprep.core.files import StrPath
+
+
+def audio_path(written: str, folder: StrPath = ".") -> Path:
+    """Where a path in a sheet or a table leads. One that was written on Windows has backslashes."""
+    return Path(os.path.normpath(Path(folder).absolute() / Path(written.replace("\\", "/")).expanduser()))
+
+
+@dataclass(frozen=True)
+class Move:
+    """What was in the folder `old` is now in `new`."""
+
+    old: Path = Path()
+    new: Path = Path()
+
+    def __call__(self, stored: str | None) -> str | None:
+        if not stored:
+            return stored
+        path = audio_path(stored)
+        return str(self.new / path.relative_to(self.old) if path.is_relative_to(self.old) else path)
+
+
+def likeliest_move(stored: set[str], root: Path) -> Move:
+    """One move for all. Searching for each name alone could take one speaker's `1.wav` for another's."""
+    if not root.is_dir():
+        raise input_error(root, None, "--audio-root must be a folder")
+    found = Counter(
+        old for path in map(audio_path, stored) for old in path.parents if (root / path.relative_to(old)).is_file()
+    )
+    if stored and not found:
+        raise input_error(
+            root, None, f"--audio-root holds none of the recordings, such as {audio_path(min(stored)).name}"
+        )
+    return Move(min(found, key=lambda old: (-found[old], len(old.parts), old), default=root), root)

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, edits, classes, atomic files, fingerprints and summaries."""

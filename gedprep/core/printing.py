@@ -1,0 +1,12 @@
+"""Users' text, made safe to show."""
+
+# Persian and Indic words are spelt with these.
+_JOINERS = "\u200c\u200d"
+
+
+def printable(text: object) -> str:
+    """Control characters as escapes, so that a corpus can neither steer a terminal nor break an SVG file."""
+    text = str(text)
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char in _JOINERS else repr(char)[1:-1] for char in text)

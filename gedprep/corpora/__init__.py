@@ -1,0 +1,1 @@
+"""Stages that work on a corpus as a whole."""

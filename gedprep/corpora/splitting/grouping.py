@@ -1,0 +1,59 @@
+"""Which rows must stay together. Each row is held as a few numbers, so that a large table fits in memory."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gedprep.table import Table
+from gedprep.table.groups import is_empty, joined_by_id
+
+
+class Groups(NamedTuple):
+    """Groups are numbered in the order of a seeded hash of their key, which the order of the rows cannot change."""
+
+    of_row: np.ndarray
+    keys: np.ndarray
+    rows: np.ndarray
+    tokens: np.ndarray
+    errors: np.ndarray
+    # Rows with no value in the first grouping column.
+    ungrouped_rows: int
+    # How many of the column's groups were joined to another because they share an id.
+    joined: int
+
+
+def hashes(values: Iterable[object], salt: str = "") -> np.ndarray:
+    digests = (hashlib.blake2b(f"{salt}\0{value}".encode(), digest_size=8).digest() for value in values)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def find_groups(table: Table, columns: Sequence[str], seed: int) -> Groups:
+    """A row is grouped by the first of `columns` in which it has a value, or else by its id."""
+    keys, ids, tokens, errors = (np.zeros(len(table), kind) for kind in (np.uint64, np.uint64, np.int32, np.int32))
+    ungrouped = start = 0
+    for batch in table.batches(["id", *columns, *(["labels"] if "labels" in table.columns else [])]):
+        rows = slice(start, start + batch.num_rows)
+        start = rows.stop
+        keys[rows] = ids[rows] = hashes(batch["id"].to_pylist(), f"id {seed}")
+        for column in reversed(columns):
+            values = batch[column].to_pylist()
+            empty = np.array(list(map(is_empty, values)), bool)
+            keys[rows] = np.where(empty, keys[rows], hashes(values, f"{column} {seed}"))
+            ungrouped += int(empty.sum()) * (column == columns[0])
+        if "labels" in batch.column_names:
+            tokens[rows], errors[rows] = label_counts(batch["labels"].combine_chunks())
+    distinct = len(np.unique(keys))
+    group_keys, of_row = np.unique(joined_by_id(keys, ids) if columns else keys, return_inverse=True)
+    sizes, tokens, errors = (np.bincount(of_row, weights, len(group_keys)) for weights in (None, tokens, errors))
+    return Groups(of_row, group_keys, sizes, tokens, errors, ungrouped, distinct - len(group_keys))
+
+
+def label_counts(labels: pa.ListArray) -> tuple[np.ndarray, np.ndarray]:
+    """Labelled tokens and incorrect tokens in each row."""
+    values, parents = pc.list_flatten(labels), pc.list_parent_indices(labels).to_numpy()
+    known, wrong = pc.is_valid(values).to_numpy(zero_copy_only=False), pc.fill_null(values, 0).to_numpy()
+    return np.bincount(parents, known, len(labels)), np.bincount(parents, wrong, len(labels))

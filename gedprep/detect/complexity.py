@@ -1,0 +1,61 @@
+"""`enrich complexity`. It stands here, above the other enrichers, because its scores may come from a detector."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath
+from gedprep.detect import load_detector
+from gedprep.enrich.complexity import Complexity, RuleScorer, Scorer
+from gedprep.enrich.word_rule import WEIGHTS
+from gedprep.execution import enrich
+from gedprep.table import Step, Table, TableSource, open_table
+from gedprep.text.transcript import default_fillers
+
+
+def enrich_complexity(
+    table: TableSource,
+    output: StrPath | None = None,
+    *,
+    model: StrPath | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Table:
+    """Add `complex_score`, from 0 to 1, and `complex`, which says whether it reaches 0.5 or the model's threshold.
+
+    `model` is a detector that `train` made from CWI data; without it, a rule for English looks at each word's frequency
+    and shape. Punctuation, numbers and filled pauses score 0 either way.
+    """
+    table = open_table(table)
+    lang = table.lang
+    fillers = [filler.lower() for filler in table.origin("fillers") or default_fillers(lang)]
+    settings = {"lang": lang, "fillers": fillers}
+    scorer: Scorer
+    if model:
+        if not Path(model).is_dir():
+            raise input_error(model, None, "no such model folder; `gedprep train` makes one")
+        scorer = _ModelScorer(Path(model).resolve())
+        step = Step.of(
+            "enrich complexity", {**settings, "model": Path(model)}, inputs=[Path(model)], libraries=["spacy"]
+        )
+        # PyTorch spreads one model over the cores, and each further worker would hold another copy.
+        jobs = 1 if jobs is None else jobs
+    elif lang == "en":
+        scorer = RuleScorer()
+        libraries = ["errant", "spacy", "wordfreq"]
+        step = Step.of("enrich complexity", {**settings, "weights": WEIGHTS}, libraries=libraries)
+    else:
+        raise GedprepError(f"the default rule is for English, and {table.name} is in {lang!r}; train one for --model")
+    return enrich(table, output, Complexity(scorer, lang, fillers), step, jobs=jobs, scheduler=scheduler)
+
+
+@dataclass
+class _ModelScorer:
+    folder: Path
+
+    def load(self) -> None:
+        self._detector = load_detector(self.folder)
+        self.threshold = self._detector.threshold
+
+    def scores(self, sentences: list[list[str]]) -> list[list[float]]:
+        return self._detector.probabilities(sentences)

@@ -1,5 +1,0 @@
-"""Variants of a detector, trained and scored over folds and seeds."""
-
-from gedprep.detect.experiments.running import experiment
-
-__all__ = ["experiment"]

@@ -1,0 +1,1 @@
+"""The networks, and what turns rows into their inputs."""

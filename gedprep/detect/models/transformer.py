@@ -1,0 +1,64 @@
+"""A pretrained encoder, fine-tuned with an output layer on each token."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from gedprep.detect.models.columns import ColumnCode
+from gedprep.detect.models.dropout import replace_dropout
+from gedprep.detect.models.network import Example, Network, tanh_head
+from gedprep.detect.models.word_pieces import PieceReader, Pieces, load_config, load_encoder
+from gedprep.detect.settings import Settings
+from gedprep.table import Row
+
+_ENCODER_FOLDER = "encoder"
+
+
+class Transformer(Network):
+    def __init__(
+        self,
+        settings: Settings,
+        classes: int,
+        features: Sequence[ColumnCode],
+        objectives: Sequence[ColumnCode],
+        saved_in: Path | None = None,
+    ) -> None:
+        super().__init__(features, objectives)
+        name = str(saved_in / _ENCODER_FOLDER) if saved_in else settings.encoder
+        config = load_config(name)
+        self.reader = PieceReader(name, config, settings.piece_pooling)
+        self.encoder = load_encoder(name, config, weights=saved_in is None)
+        self.dropout = nn.Dropout(settings.dropout)
+        size = config.hidden_size + self.feature_size
+        # Only through a hidden layer can a feature change what the encoder's state means.
+        self.heads = nn.ModuleList(
+            tanh_head(size, settings.hidden_size, outputs) if features else nn.Linear(size, outputs)
+            for outputs in (classes, *(code.output_size for code in objectives))
+        )
+        replace_dropout(self)
+        self._freeze(round(settings.frozen_share * config.num_hidden_layers), config.num_hidden_layers)
+
+    def _freeze(self, frozen: int, depth: int) -> None:
+        # Piece embeddings stay as they are: most pieces never occur in training, and would fall out of step.
+        self.encoder.get_input_embeddings().requires_grad_(False)
+        stacks = [part for part in self.encoder.modules() if isinstance(part, nn.ModuleList) and len(part) == depth]
+        # An encoder such as ALBERT shares one layer, and so has no lower ones to freeze.
+        if frozen and stacks:
+            stacks[0][:frozen].requires_grad_(False)
+            getattr(self.encoder, "embeddings", nn.Identity()).requires_grad_(False)
+
+    def prepare(self, rows: Sequence[Row], keep: bool) -> list[Pieces]:
+        return self.reader.split([row["tokens"] for row in rows])
+
+    def cost(self, example: Example) -> int:
+        return example.length and len(example.inputs.ids) + 2
+
+    def states(self, batch: Sequence[Example]) -> tuple[torch.Tensor, float]:
+        states = self.dropout(self.reader.token_states(self.encoder, [example.inputs for example in batch]))
+        return torch.cat([states.float(), *self.feature_vectors(batch)], -1), 0.0
+
+    def save_files(self, folder: Path) -> None:
+        self.encoder.config.save_pretrained(folder / _ENCODER_FOLDER)
+        self.reader.tokenizer.save_pretrained(folder / _ENCODER_FOLDER)

@@ -1,0 +1,91 @@
+"""Reading essays with character edits, in the JSON of the BEA-2019 shared task."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from gedprep.core.summary import Summary
+from gedprep.formats.passages import (
+    Annotation,
+    CharacterEdit,
+    CharacterEdits,
+    Passage,
+    PassageReader,
+    ReadOptions,
+    Unannotated,
+    kept_names,
+)
+from gedprep.formats.sheets.grid import plain_name
+from gedprep.formats.sheets.json_lines import as_text, field_types, read_objects
+
+_EDITS_SHAPE = "[[annotator, [[start, end, correction], …]], …]"
+
+
+class EssayJsonReader(PassageReader):
+    raw = True
+    essays = True
+    needs_errant = True
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        types = field_types(essay for _, essay in self._essays())
+        self._document_key = "document" if "document" in types else "id"
+        self._types = {key: kind for key, kind in types.items() if key not in ("text", "edits", self._document_key)}
+        self._kept = kept_names(list(self._types), taken=["essay"])
+        self.fields = {"document": pa.string(), "essay": pa.string()}
+        self.fields |= {self._kept[key]: kind for key, kind in self._types.items()}
+
+    @staticmethod
+    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
+        if options.columns or not re.match(r'(\[\s*)?\{\s*"', "".join(opening[:3])):
+            return False
+        keys = set(map(plain_name, next(read_objects(path, options.encoding))[1]))
+        return "text" in keys and not keys & {"source", "corrected"}
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        for ordinal, (line, essay) in enumerate(self._essays(), 1):
+            if problem := _problem(essay):
+                self.reject(summary, line, "invalid essay", problem, essay)
+                continue
+            annotations: list[Annotation] = []
+            if essay.get("edits") is None:
+                annotations.append(Unannotated())
+                summary.count("essays with no `edits`, whose labels are null", f"line {line}")
+            for annotator, edits in () if annotations else essay["edits"] or [[0, []]]:
+                try:
+                    annotations.append(CharacterEdits(str(annotator), [_edit(edit, essay["text"]) for edit in edits]))
+                except ValueError as error:
+                    self.reject(summary, line, "an annotator's essay with an invalid edit", str(error), essay)
+            name = f"{self.path.name}:{ordinal}"
+            fields: dict[str, Any] = {"document": as_text(essay.get(self._document_key)) or name, "essay": name}
+            for key, kind in self._types.items():
+                fields[self._kept[key]] = as_text(essay.get(key)) if kind == pa.string() else essay.get(key)
+            yield Passage(str(ordinal), line, essay["text"], annotations, fields)
+
+    def _essays(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        ours = ("text", "edits", "id", "document")
+        for line, essay in read_objects(self.path, self.options.encoding):
+            yield line, {plain_name(key) if plain_name(key) in ours else key: value for key, value in essay.items()}
+
+
+def _problem(essay: dict[str, Any]) -> str | None:
+    if not isinstance(essay.get("text"), str):
+        return "it has no `text`"
+    entries = [] if essay.get("edits") is None else essay["edits"]
+    if isinstance(entries, list):
+        pairs = [entry for entry in entries if isinstance(entry, list) and len(entry) == 2]
+        if len({str(name) for name, edits in pairs if isinstance(edits, list)}) == len(entries):
+            return None
+    return f"`edits` must be {_EDITS_SHAPE}, with each annotator once"
+
+
+def _edit(entry: Any, text: str) -> CharacterEdit:
+    match entry:
+        case [int(start), int(end), str() | None as correction, *rest]:
+            if not 0 <= start <= end <= len(text):
+                raise ValueError(f"the span {start} {end} does not fit a text of {len(text)} characters")
+            return CharacterEdit(start, end, correction, as_text(rest[0]) if rest else None)
+    raise ValueError(f"an edit must be [start, end, correction], not {str(as_text(entry))[:80]}")

@@ -1,0 +1,152 @@
+"""Reading M2: an `S` line of tokens, then an `A` line for each edit."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from gedprep.core.edits import M2_NONE, Edit
+from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import read_chunks
+from gedprep.core.summary import Summary
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, PassageReader, ReadOptions, TokenEdits, annotator_order
+
+NOOP = "noop"
+_SENTENCE = re.compile(r"\n[ \t\ufeff]*S(?=\s|$)")
+# The correction is the one field that may hold pipes.
+_EDIT = re.compile(
+    r"A\s+(-?\d{1,9})\s+(-?\d{1,9})\s*\|\|\|([^|]++)\|\|\|(.*?)\|\|\|([^|]*+)\|\|\|([^|]*+)\|\|\|\s*(\w[^|]*+)"
+)
+_EDIT_SHAPE = "A start end|||type|||correction|||REQUIRED|||-NONE-|||annotator"
+# The sentence's line number, the sentence, and the lines below it.
+_Block = tuple[int, str, str]
+
+
+class M2Reader(PassageReader):
+    fixed_tokens = True
+    flags = ("absent", "heading")
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        try:
+            self._heading = re.compile(options.heading) if options.heading else None
+        except re.error as error:
+            raise GedprepError(f"--heading is not a regular expression: {error}") from None
+        if self._heading:
+            self.fields = {"document": pa.string()}
+
+    @staticmethod
+    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
+        if any(re.match(r"A\s+-?\d+\s+-?\d+\s*\|\|\|", line) for line in opening):
+            return True
+        sentences = all(line == "S" or line.startswith("S ") for line in opening)
+        return sentences or ".m2" in map(str.lower, path.suffixes)
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        annotators, absence_accepts = self._survey(summary)
+        fields: dict[str, str] = {}
+        ordinal = 0
+        anyone_absent = False
+        for block in self._blocks():
+            line, sentence, below = block
+            if self._heading and (document := _document_of(sentence, self._heading)):
+                fields = {"document": document}
+                summary.count("headings, each starting a document")
+                summary.count("edits to headings left out", times=below.count("|||") // 5 - below.count(f"|{NOOP}|"))
+                continue
+            ordinal += 1
+            found = self._edits(block, annotators, summary)
+            if len(found) < len(annotators):
+                anyone_absent = True
+                if absence_accepts:
+                    found = {annotator: found.get(annotator, []) for annotator in annotators}
+                elif not found:
+                    summary.drop("no annotator saw the sentence", f"line {line}")
+            names = sorted(found, key=annotator_order) if len(found) > 1 else found
+            annotations = [TokenEdits(name, edits) for name in names if (edits := found[name]) is not None]
+            yield Passage(str(ordinal), line, sentence, annotations, fields)
+        if anyone_absent:
+            summary.notes.append(absence_note(self.path, absence_accepts))
+        if self._heading and not fields:
+            summary.warn(f"no sentence of {self.path} matches --heading {self._heading.pattern!r}")
+
+    def _survey(self, summary: Summary) -> tuple[list[str], bool]:
+        """The file's annotators, and whether one who has no line in a block accepted the sentence."""
+        names = set()
+        has_bare_block = False
+        for _, sentence, below in self._blocks():
+            if self._heading and _document_of(sentence, self._heading):
+                continue
+            has_bare_block = has_bare_block or not below
+            for text in below.split("\n"):
+                if (name := text[text.rfind("|") + 1 :]) not in names and _EDIT.fullmatch(text.strip()):
+                    names.add(name)
+        accepts = has_bare_block if self.options.absent is None else self.options.absent == "correct"
+        if has_bare_block and accepts and not names:
+            summary.warn(f"{self.path} has no A line at all, so every sentence is labelled correct")
+        return sorted(set(map(str.strip, names)), key=annotator_order) or [DEFAULT_ANNOTATOR], accepts
+
+    def _edits(self, block: _Block, annotators: list[str], summary: Summary) -> dict[str, list[Edit] | None]:
+        """Each annotator's edits; None if one of them is invalid."""
+        first_line, sentence, below = block
+        found: dict[str, list[Edit] | None] = {}
+        length = len(sentence.split())
+        for line, text in enumerate(map(str.strip, below.split("\n")), first_line + 1):
+            if match := _EDIT.fullmatch(text):
+                first, last, kind, correction, required, comment, annotator = match.groups()
+                edits = found.setdefault(annotator, [])
+                kind = kind.strip()
+                if edits is None or kind.lower() == NOOP:
+                    continue
+                start, end, correction = int(first), int(last), correction.strip()
+                if 0 <= start <= end <= length and "|||" not in correction:
+                    correction = "" if correction == M2_NONE else correction
+                    edits.append(Edit(start, end, correction, kind, kind, required, comment))
+                    continue
+            elif not text:
+                continue
+            if match and not 0 <= start <= end <= length:
+                reason, detail = "invalid span", f"{start} {end} in a sentence of {length} tokens"
+            else:
+                reason, detail = "broken A line", f"expected {_EDIT_SHAPE}"
+            # A line that names no annotator could be anyone's.
+            owner = text.rpartition("|||")[2].strip()
+            spoiled = [owner] if owner in annotators else annotators
+            rows = sum(found.get(name, []) is not None for name in spoiled)
+            self.reject(summary, line, reason, detail, f"S {sentence}\n{below}", rows)
+            found.update(dict.fromkeys(spoiled))
+        return found
+
+    def _blocks(self) -> Iterator[_Block]:
+        texts = self._block_texts()
+        if (above := next(texts)).strip():
+            line = above.count("\n", 0, len(above) - len(above.lstrip()))
+            raise input_error(self.path, line, "an M2 file starts with a sentence, on a line that begins with `S `")
+        line = above.count("\n") + 1
+        for text in texts:
+            sentence, _, below = text.partition("\n")
+            yield line, sentence.strip(), below.rstrip()
+            line += text.count("\n") + 1
+
+    def _block_texts(self) -> Iterator[str]:
+        """What stands above the first `S`, then what follows each."""
+        unfinished: list[str] = []
+        for chunk in read_chunks(self.path, self.options.encoding):
+            more, *texts = _SENTENCE.split("\n" + chunk.removesuffix("\n"))
+            unfinished.append(more)
+            if texts:
+                yield "".join(unfinished)
+                yield from texts[:-1]
+                unfinished = texts[-1:]
+        yield "".join(unfinished)
+
+
+def absence_note(path: Path, accepts: bool) -> str:
+    meaning = "accepted the sentence" if accepts else "did not see the sentence, and gets no row"
+    return f"{path.name}: an annotator with no line in a block {meaning} (see --absent)"
+
+
+def _document_of(sentence: str, heading: re.Pattern[str]) -> str | None:
+    match = heading.fullmatch(sentence) or heading.fullmatch(f"S {sentence}")
+    return match and (match[1] if match.lastindex and match[1] else sentence)

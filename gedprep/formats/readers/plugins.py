@@ -1,0 +1,31 @@
+"""Readers that other packages add."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gedprep.core.plugins import load_plugin, plugin_names
+
+
+class Reader(ABC):
+    """Teaches `label` a format. A subclass's name in the entry-point group `gedprep.readers` is its `--format`."""
+
+    # Whether the texts already have a space between their tokens.
+    tokenized: bool = False
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        self.path, self.encoding = path, encoding
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        """Whether the file is certainly of this format. Otherwise it is read only under `--format`."""
+        return False
+
+    @abstractmethod
+    def records(self) -> Iterable[Mapping[str, Any]]:
+        """The rows that a sheet would have: `source`, `corrected`, and any other columns. Called more than once."""
+
+
+def plugin_readers() -> dict[str, type[Reader]]:
+    return {name: load_plugin("readers", name, Reader) for name in plugin_names("readers")}

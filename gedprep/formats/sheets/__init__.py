@@ -1,0 +1,1 @@
+"""Sheets of named columns: CSV, TSV and JSON lines."""

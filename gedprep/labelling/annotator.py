@@ -1,0 +1,125 @@
+"""Labels for pairs in memory."""
+
+import html
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from gedprep.core.edits import Edit
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import StrPath
+from gedprep.core.printing import printable
+from gedprep.core.summary import Summary
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, Rewrite, Unannotated
+from gedprep.formats.readers.pairs import is_missing
+from gedprep.formats.sheets.records import Records
+from gedprep.labelling.labeller import Labeller
+from gedprep.labelling.options import LabelOptions, Origin
+from gedprep.labelling.rows import Row
+from gedprep.table.groups import is_empty
+from gedprep.text.tokenizer import split_on_spaces
+
+_PAIRS_AT_ONCE = 512
+_KEYS = ("tokens", "offsets", "labels", "error_types", "edits")
+
+
+@dataclass(frozen=True, repr=False)
+class Annotation(Mapping[str, Any]):
+    """What an `Annotator` found. Without a correction, `labels`, `error_types` and `edits` are None.
+
+    As a mapping it holds the same in a table's form, with a dict for each offset and edit, which suits `datasets.map`.
+    """
+
+    tokens: list[str]
+    # Each token's start and end in the source.
+    offsets: list[tuple[int, int]]
+    labels: list[int | None] | None
+    error_types: list[str | None] | None
+    # Each has `start` and `end` in tokens, `correction` and `type`.
+    edits: list[Edit] | None
+
+    def __getitem__(self, key: str) -> Any:
+        if key == "offsets":
+            return [{"start": start, "end": end} for start, end in self.offsets]
+        if key == "edits" and self.edits:
+            return [{name: getattr(edit, name) for name in Edit._fields[:4]} for edit in self.edits]
+        return vars(self)[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_KEYS)
+
+    def __len__(self) -> int:
+        return len(_KEYS)
+
+    def __repr__(self) -> str:
+        pieces = (f"[{old} → {new} {kind}]" if kind else old for old, new, kind in self._pieces("∅"))
+        return f"<Annotation {printable(' '.join(pieces))}>"
+
+    def _repr_html_(self) -> str:
+        marked = '<del style="background:#f004">{}</del><ins style="background:#0a04">{}</ins><sub> {}</sub>'
+        pieces = ([html.escape(text) for text in piece] for piece in self._pieces(""))
+        return f"<p>{' '.join(marked.format(*piece) if piece[2] else piece[0] for piece in pieces)}</p>"
+
+    def _pieces(self, nothing: str) -> Iterator[tuple[str, str, str]]:
+        """The text, its correction and the type; the last two are empty for a token that stands."""
+        position = 0
+        for edit in self.edits or ():
+            yield from ((token, "", "") for token in self.tokens[position : edit.start])
+            yield " ".join(self.tokens[edit.start : edit.end]) or nothing, edit.correction or nothing, edit.type or "?"
+            position = edit.end
+        yield from ((token, "", "") for token in self.tokens[position:])
+
+
+class Annotator:
+    """Labels a source by its correction, exactly as `label` does, with the model loaded once.
+
+    The arguments are those of `label`; the text is raw unless `tokenize` is False. It can be pickled and shared between
+    threads.
+    """
+
+    def __init__(
+        self,
+        lang: str = "en",
+        policy: str = "default",
+        *,
+        tokenize: bool = True,
+        normalize: bool | None = None,
+        fillers: str | Sequence[str] | None = None,
+        ignore_punct_case: bool = False,
+        engine: str = "fast",
+        spacy_model: StrPath | None = None,
+    ) -> None:
+        given = {name: value for name, value in locals().items() if name != "self"}
+        self._options = LabelOptions.of(given).with_model(needed=True)
+        self._origin = Origin(Records(Path("pairs"), tuple), "", tokenize, tokenize if normalize is None else normalize)
+        self._labeller = Labeller(self._options)
+        self._labeller.engine()
+
+    def __call__(self, source: str, corrected: str | None) -> Annotation:
+        return self.batch([(source, corrected)])[0]
+
+    def batch(self, pairs: Iterable[tuple[str, str | None]]) -> list[Annotation]:
+        """One result for each (source, corrected) pair, and several times as fast as a call for each."""
+        passages = ((self._origin, self._passage(number, pair)) for number, pair in enumerate(pairs, 1))
+        results: list[Annotation] = []
+        while some := list(islice(passages, _PAIRS_AT_ONCE)):
+            results += map(_annotation, self._labeller(some, Summary()))
+        return results
+
+    def __repr__(self) -> str:
+        return f"Annotator(lang={self._options.lang!r}, policy={self._options.policy!r})"
+
+    def _passage(self, number: int, pair: Any) -> Passage:
+        match pair:
+            case [str(source), corrected] if is_empty(corrected) or isinstance(corrected, str):
+                if is_empty(corrected) or is_missing(source.strip(), corrected.strip()):
+                    return Passage("", number, source, [Unannotated()], {})
+                return Passage("", number, source, [Rewrite(DEFAULT_ANNOTATOR, corrected)], {})
+        raise GedprepError(f"pair {number} must be a source and a correction, both strings, not {pair!r:.80}")
+
+
+def _annotation(row: Row) -> Annotation:
+    offsets = split_on_spaces(row.text).offsets if row.offsets is None else row.offsets
+    return Annotation(row.tokens, offsets, row.labels, row.error_types, row.edits)

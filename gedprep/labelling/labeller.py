@@ -1,0 +1,149 @@
+"""Labelling one batch of passages."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+
+from gedprep.core.edits import Edit, apply_edits
+from gedprep.core.own_process import spare_pandas
+from gedprep.core.summary import Summary
+from gedprep.formats.passages import Passage, reject
+from gedprep.labelling import engines, spoken
+from gedprep.labelling.disfluency import disfluencies
+from gedprep.labelling.drafting import Draft, Invalid, draft
+from gedprep.labelling.engines import LONGEST_MERGED_STRETCH, Found, Request
+from gedprep.labelling.options import MOST_TOKENS, LabelOptions, Origin
+from gedprep.labelling.policies import token_labels
+from gedprep.labelling.rows import Row, to_arrow
+from gedprep.text.tokenizer import fold
+
+Batch = list[tuple[Origin, Passage]]
+# What to ask the engine, and what to do with its answer.
+_Question = tuple[Request, Callable[[list[Found]], None]]
+# spaCy's models are not safe to share between threads.
+_ENGINE_LOCK = threading.Lock()
+
+
+class Labeller:
+    """Turns passages into rows. `Annotator` and `label` both come here."""
+
+    def __init__(self, options: LabelOptions) -> None:
+        self._options = options
+
+    def __call__(self, batch: Batch, summary: Summary) -> list[Row]:
+        rows: list[tuple[Row, Origin]] = []
+        questions: list[_Question] = []
+        for origin, passage in batch:
+            try:
+                drafts = self._wanted(list(draft(passage, origin, self._options, summary)), summary)
+            except Invalid as error:
+                self._reject(error, origin, passage, len(passage.annotations), summary)
+                continue
+            for found in drafts:
+                try:
+                    if found.corrected is not None or found.needs_types:
+                        questions += list(self._questions(found, origin, summary))
+                    rows.append((found.row, origin))
+                except Invalid as error:
+                    self._reject(error, origin, passage, 1, summary)
+        if questions:
+            with _ENGINE_LOCK:
+                answers = self.engine()([request for request, _ in questions])
+            for (_, use), answer in zip(questions, answers, strict=True):
+                use(answer)
+        for row, origin in rows:
+            self._label(row, origin, summary)
+        summary.kept += len(rows)
+        return [row for row, _ in rows]
+
+    def engine(self) -> engines.Engine:
+        return engines.load_engine(self._options.engine, self._options.lang, self._options.spacy_model)
+
+    def _wanted(self, drafts: list[Draft], summary: Summary) -> list[Draft]:
+        if not self._options.annotator:
+            return drafts
+        wanted = [found for found in drafts if found.row.annotator in self._options.annotator]
+        if len(wanted) < len(drafts):
+            summary.drop("not by the chosen --annotator", rows=len(drafts) - len(wanted))
+        return wanted
+
+    def _reject(self, error: Invalid, origin: Origin, passage: Passage, rows: int, summary: Summary) -> None:
+        reason, detail = error.args
+        record = {"text": passage.text, "annotations": passage.annotations}
+        reject(summary, self._options.skip_invalid, origin.path, passage.line, reason, detail, record, rows)
+
+    def _questions(self, found: Draft, origin: Origin, summary: Summary) -> Iterator[_Question]:
+        row = found.row
+        source = _compared(row.tokens, origin)
+        if found.corrected is not None:
+            row.edits = []
+            if source != (corrected := _compared(found.corrected, origin)):
+                yield self._request(source, corrected, None), partial(_take_edits, row, found.corrected, summary)
+            return
+        edits = row.edits = [edit._replace(type="UNK") if edit.uncorrected else edit for edit in row.edits or ()]
+        together = apply_edits(row.tokens, edits).spans
+        # An edit that overlaps another is typed as if it were the only one.
+        groups = [[number] for number, span in enumerate(together) if span is None and not edits[number].uncorrected]
+        for group in filter(None, [[number for number, span in enumerate(together) if span], *groups]):
+            applied = apply_edits(row.tokens, [edits[number] for number in group])
+            spans = [(*edits[number][:2], *span) for number, span in zip(group, applied.spans, strict=True) if span]
+            yield self._request(source, _compared(applied.tokens, origin), spans), partial(_take_types, edits, group)
+
+    def _request(
+        self, source: tuple[str, ...], corrected: tuple[str, ...], spans: list[engines.Spans] | None
+    ) -> Request:
+        limit = MOST_TOKENS[self._options.engine]
+        if (length := max(len(source), len(corrected))) > limit:
+            raise Invalid("too long to align", f"{length:,} tokens, where the limit is {limit:,}; split the text")
+        return Request(source, corrected, spans)
+
+    def _label(self, row: Row, origin: Origin, summary: Summary) -> None:
+        if row.edits is None:
+            return
+        if self._options.ignore_punct_case:
+            kept = [edit for edit in row.edits if not spoken.is_only_written(edit, row.tokens)]
+            summary.count("edits of punctuation or case alone left out", times=len(row.edits) - len(kept))
+            row.edits = kept
+        words: Sequence[range] = ()
+        if self._options.rules.spoken:
+            offsets = row.offsets or ()
+            kept = [edit for edit in row.edits if not spoken.tidies_after_filler(edit, row.text, row.tokens, offsets)]
+            summary.count("edits left out because they only tidy up after a filler", times=len(row.edits) - len(kept))
+            row.edits = kept
+            words = list(spoken.written_words(row.tokens, offsets, origin.raw))
+            row.disfluency = disfluencies(row.tokens, row.edits)
+        row.labels, row.error_types = token_labels(len(row.tokens), row.edits, self._options.rules, words)
+        if not row.tokens:
+            summary.count("rows with no token to label", row.id)
+
+
+@dataclass
+class LabelWorker:
+    labeller: Labeller
+    schema: pa.Schema
+
+    def load(self) -> None:
+        """The engine is loaded by the first batch that has a question for it."""
+        spare_pandas()
+
+    def __call__(self, batch: Batch) -> tuple[pa.Table, Summary]:
+        summary = Summary()
+        return to_arrow(self.labeller(batch, summary), self.schema), summary
+
+
+def _compared(tokens: list[str], origin: Origin) -> tuple[str, ...]:
+    return tuple(map(fold, tokens) if origin.normalize else tokens)
+
+
+def _take_edits(row: Row, corrected: list[str], summary: Summary, answer: list[Found]) -> None:
+    row.edits = [Edit(start, end, " ".join(corrected[first:last]), kind) for (start, end, first, last), kind in answer]
+    if any(max(spans[1] - spans[0], spans[3] - spans[2]) > LONGEST_MERGED_STRETCH for spans, _ in answer):
+        summary.count(f"rows with one edit of over {LONGEST_MERGED_STRETCH} tokens; is the pair right?", row.id)
+
+
+def _take_types(edits: list[Edit], numbers: list[int], answer: list[Found]) -> None:
+    for number, found in zip(numbers, answer, strict=True):
+        edits[number] = edits[number]._replace(type=found.type)

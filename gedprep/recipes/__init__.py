@@ -1,0 +1,1 @@
+"""Pipelines and experiments, written in TOML, and the demo."""

@@ -1,0 +1,22 @@
+"""The whole pipeline on the bundled sample."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from gedprep.core.files import StrPath
+from gedprep.core.summary import log
+from gedprep.recipes.plan import read_plan
+from gedprep.recipes.runner import run_stages
+
+PIPELINE = Path(__file__).parent.parent / "sample" / "demo.toml"
+_EXTRAS = {"train": ("torch", "safetensors"), "speech": ("pocketsphinx", "parselmouth", "soundfile")}
+
+
+def demo(output: StrPath = "gedprep-demo") -> dict[str, Path]:
+    """Run the bundled pipeline, as far as the installed extras allow, and return each stage's output."""
+    missing = [extra for extra, modules in _EXTRAS.items() if not all(map(find_spec, modules))]
+    outputs = run_stages(read_plan(PIPELINE, Path(output), {}, without=missing), Path(output))
+    log.info(f"Open {outputs['report']}. The sample is model-written and model-labelled, and too small to judge by.")
+    if missing:
+        log.info(f'Some stages were left out: pip install ".[{",".join(missing)}]" in the gedprep checkout adds them.')
+    return outputs

@@ -1,0 +1,108 @@
+"""The pieces of an experiment's work, each of which can be done on any machine that sees the files."""
+
+import json
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import atomic_output
+from gedprep.core.summary import log
+from gedprep.detect import load_detector
+from gedprep.detect.prediction import predict_table
+from gedprep.detect.training.stage import train
+from gedprep.scoring.evaluation import evaluate
+from gedprep.table import Selection, Table, open_table
+
+
+def save_json(path: Path, content: object) -> None:
+    with atomic_output(path) as draft:
+        draft.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def tested_part(table: Table, fold: int | None) -> tuple[int | None, str | None]:
+    """The fold and part of a test table that a run on `fold` scores."""
+    fold = fold if "fold" in table.columns else None
+    return fold, "test" if fold is not None or "split" in table.columns else None
+
+
+@dataclass
+class Training:
+    tables: Sequence[Path]
+    output: Path
+    # For `train`.
+    arguments: dict[str, Any]
+
+    def do(self, device: str) -> None:
+        if not self.output.exists():
+            train(self.tables, self.output, device=device, **self.arguments)
+
+    def seconds(self) -> float:
+        from gedprep.detect.model_folder import read_card
+
+        return read_card(self.output)["training"]["seconds"]
+
+
+@dataclass
+class Trial:
+    """One variant on one fold with one seed."""
+
+    folder: Path
+    recipe: dict[str, Any]
+    # On the extra tables alone. A seed's folds share it, so it is done before any trial.
+    shared: Training | None
+    # Without this, the shared model is scored as it is.
+    own: Training | None
+    tests: Sequence[Path]
+    keep_model: bool
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "run.json"
+
+    def do(self, device: str) -> None:
+        if self.output.exists():
+            return
+        training = self.own or self.shared
+        assert training
+        training.do(device)
+        started = time.monotonic()
+        scores = self._score(training.output, device)
+        seconds = time.monotonic() - started + (self.own.seconds() if self.own else 0.0)
+        times = {"seconds": seconds, "shared_seconds": self.shared.seconds() if self.shared else 0.0}
+        save_json(self.output, {"recipe": self.recipe, **times, "scores": scores})
+        if self.own and not self.keep_model:
+            shutil.rmtree(self.own.output, ignore_errors=True)
+
+    def _score(self, model: Path, device: str) -> list[dict[str, Any]]:
+        detector = load_detector(model, device)
+        detector.keeps_vectors = True
+        scores = []
+        for number, path in enumerate(self.tests, 1):
+            table = open_table(path)
+            fold, part = tested_part(table, self.recipe["fold"])
+            output = self.folder / f"test{number}.parquet"
+            predicted = predict_table(
+                detector, model, Selection(table, fold, part), output, {"fold": fold, "part": part}
+            )
+            scores.append(evaluate(predicted, bootstrap=0))
+        return scores
+
+
+@dataclass
+class JobWorker:
+    device: str
+
+    def load(self) -> None:
+        pass
+
+    def __call__(self, task: tuple[str, Training | Trial]) -> None:
+        name, job = task
+        log.info(f"experiment: starting {name}")
+        try:
+            job.do(self.device)
+        except GedprepError as error:
+            raise GedprepError(f"{name}: {error}") from None

@@ -1,0 +1,117 @@
+"""The runs of a design, each named by a hash of what decides its result."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from gedprep._version import VERSION
+from gedprep.core.classes import SCHEMES
+from gedprep.core.errors import GedprepError, check_choice, input_error
+from gedprep.core.fingerprints import content_hash, fingerprint
+from gedprep.detect.settings import OPTIMISATION, Settings, resolve_settings
+from gedprep.detect.training.stage import input_columns
+from gedprep.recipes.experiments.design import Design, Test, Variant
+from gedprep.recipes.experiments.jobs import Training, Trial
+from gedprep.recipes.experiments.row_checks import RowChecks
+from gedprep.table import open_table
+from gedprep.table.selection import fold_numbers
+
+FORMAT_VERSION = 1
+
+
+def _key(recipe: object) -> str:
+    return fingerprint([FORMAT_VERSION, VERSION, recipe])[:16]
+
+
+def _encoder_identity(settings: Settings) -> str:
+    """Changes with the encoder's weights, and refuses an encoder that cannot be opened."""
+    from gedprep.detect.hardware import Hardware
+    from gedprep.detect.models.contextual import open_source
+
+    if not settings.encoder or settings.vector_columns:
+        return settings.encoder
+    if settings.architecture == "labeller":
+        return open_source(settings, Hardware.choose("cpu"), 0).identity
+    from gedprep.detect.models.word_pieces import encoder_identity, load_config
+
+    load_config(settings.encoder)
+    return encoder_identity(settings.encoder)
+
+
+class Planner:
+    def __init__(self, design: Design, folder: Path) -> None:
+        self.design, self.folder = design, folder
+        self.main = open_table(design.train[0])
+        self.folds = self._folds()
+        if not design.test and self.folds == [None]:
+            self.main.require("split")
+        self.tests = design.test or [Test(name="test", table=design.train[0])]
+        self.tuning = [design.dev] if design.dev else []
+        extras = [path for variant in design.variant for path in variant.extra]
+        self.tables = [*design.train, *self.tuning, *(test.table for test in self.tests), *extras]
+        self._hash, self._encoder_identity = cache(content_hash), cache(_encoder_identity)
+        self._rows = RowChecks(self.tests)
+
+    def _folds(self) -> Sequence[int | None]:
+        wanted = self.design.folds
+        if wanted is None and "fold" not in self.main.columns:
+            return [None]
+        folds = fold_numbers(self.main)
+        if isinstance(wanted, list):
+            for fold in wanted:
+                check_choice("a fold", fold, folds)
+            return list(dict.fromkeys(wanted))
+        if wanted and wanted > len(folds):
+            raise input_error(self.main.name, None, f"it has {len(folds)} folds, not {wanted}")
+        return folds[:wanted]
+
+    def check(self, variant: Variant) -> None:
+        """What can be known before hours of training."""
+        check_choice("classes", variant.classes, SCHEMES)
+        if "seed" in variant.set:
+            raise GedprepError("seeds are set by `seeds`, for all variants alike")
+        settings = self._settings(variant)
+        tables = [open_table(path) for path in (*self.design.train, *variant.extra, *self.tuning)]
+        inputs = input_columns(settings, tables)[2]
+        for test in self.tests:
+            open_table(test.table).require("labels", *inputs)
+        for fold in self.folds:
+            trial = self.trial(variant, fold, seed=1)
+            for training in filter(None, (trial.shared, trial.own)):
+                self._rows.check(training, fold, variant.classes)
+
+    def trial(self, variant: Variant, fold: int | None, seed: int) -> Trial:
+        settings = self._settings(variant)
+        files = {
+            "word_vectors": settings.word_vectors and self._hash(Path(settings.word_vectors)),
+            "encoder": self._encoder_identity(settings),
+        }
+        recipe = {
+            "settings": settings.model_dump(exclude={"seed", "checkpoint_seconds"}) | files,
+            "classes": variant.classes,
+            "seed": seed,
+            "extra": [self._hash(path) for path in variant.extra],
+        }
+        tables = {
+            "train": [self._hash(path) for path in self.design.train],
+            "dev": [self._hash(path) for path in self.tuning],
+            "test": [self._hash(test.table) for test in self.tests],
+        }
+        whole = {**recipe, **tables, "fold": fold, "extra_use": variant.extra_use}
+        folder = self.folder / _key(whole)
+        fresh = {"preset": variant.preset, "classes": variant.classes, "settings": variant.set, "seed": seed}
+        on_fold = {"dev": self.design.dev, "fold": fold, "seed": seed}
+        shared = own = None
+        if variant.extra_use == "mixed":
+            own = Training([*self.design.train, *variant.extra], folder / "model", fresh | on_fold)
+        else:
+            shared = Training(variant.extra, self.folder / _key(recipe) / "model", fresh)
+        if shared and variant.extra_use == "pretrain":
+            further = {key: value for key, value in variant.set.items() if key in OPTIMISATION}
+            own = Training(
+                self.design.train, folder / "model", {"start_from": shared.output, "settings": further, **on_fold}
+            )
+        return Trial(folder, whole, shared, own, [test.table for test in self.tests], self.design.keep_models)
+
+    def _settings(self, variant: Variant) -> Settings:
+        return resolve_settings(variant.preset, variant.set)

@@ -1,0 +1,126 @@
+"""Reading a pipeline, and checking all of it before any stage runs."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from gedprep.core.errors import GedprepError, check_choice
+from gedprep.detect.encoder_names import encoder_files
+from gedprep.recipes.stages import KINDS, parameters_of, takes_paths
+from gedprep.recipes.toml_files import read_recipe, recipe_encoder, recipe_path
+from gedprep.recipes.variables import substituted
+
+_FILE_NAME = re.compile(r"\w[\w.-]*")
+
+
+@dataclass
+class Stage:
+    name: str
+    run: str
+    output: Path
+    arguments: dict[str, Any] = field(default_factory=dict)
+    # The files and folders whose contents decide the result.
+    inputs: list[Path] = field(default_factory=list)
+
+
+def read_plan(path: Path, folder: Path, changes: Mapping[str, Any], without: Collection[str] = ()) -> list[Stage]:
+    """Stages that need one of the extras in `without` are left out, with those that follow from them."""
+    with read_recipe(path) as document:
+        settings, entries = document.pop("settings", {}), document.pop("stage", None)
+        tables = [settings, *entries] if isinstance(entries, list) and entries else [None]
+        if document or not all(isinstance(table, dict) for table in tables):
+            raise GedprepError("a pipeline holds [[stage]] tables and an optional [settings], and nothing else")
+        planned: dict[str, Stage] = {}
+        left_out: list[str] = []
+        for number, entry in enumerate(substituted(settings, entries, changes), 1):
+            where = entry.get("name", number)
+            try:
+                check_choice("`run`", run := re.sub("[ -]", "_", str(entry.pop("run", ""))), KINDS)
+                name = str(entry.pop("name", run))
+                entry = {key: _without(value, left_out) for key, value in entry.items()}
+                if KINDS[run].extra in without or any(f"'@{gone}'" in repr(entry) for gone in left_out):
+                    left_out.append(name)
+                    continue
+                output = str(entry.pop("output", name + KINDS[run].suffix))
+                taken = name in planned or any(folder / output == other.output for other in planned.values())
+                if taken or not _FILE_NAME.fullmatch(output):
+                    raise GedprepError("its `name` and `output` must be plain file names that no other stage has")
+                stage = Stage(name, run, folder / output)
+                _Arguments(stage, path, planned).check(entry)
+                planned[name] = stage
+            except GedprepError as error:
+                raise GedprepError(f"stage {where}: {error}") from None
+    return list(planned.values())
+
+
+def _without(value: Any, left_out: list[str]) -> Any:
+    """A list of outputs can do without some of them, but not without all."""
+    if not isinstance(value, list):
+        return value
+    return [item for item in value if item not in [f"@{name}" for name in left_out]] or value
+
+
+class _Arguments:
+    def __init__(self, stage: Stage, recipe: Path, earlier: Mapping[str, Stage]) -> None:
+        self._stage, self._recipe, self._earlier = stage, recipe, earlier
+
+    def check(self, given: dict[str, Any]) -> None:
+        parameters = parameters_of(self._stage.run)
+        parameters.pop("output", None)
+        for key, value in given.items():
+            name = key.replace("-", "_")
+            if name not in parameters:
+                raise GedprepError(f"{self._stage.run} has no argument {key!r}; it takes {', '.join(parameters)}")
+            annotation = parameters[name].annotation
+            if takes_paths(annotation):
+                value = self._paths(value, hashed=name != "audio_root")
+            adapter = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
+            try:
+                self._stage.arguments[name] = adapter.validate_python(self._named_files(name, value))
+            except ValidationError as error:
+                raise GedprepError(f"{key} = {given[key]!r}: {error.errors()[0]['msg']}") from None
+        for name, parameter in parameters.items():
+            if parameter.default is parameter.empty and name not in self._stage.arguments:
+                raise GedprepError(f"{self._stage.run} needs `{name}`")
+        if self._stage.run == "label" and not {"files", "source"} & self._stage.arguments.keys():
+            raise GedprepError("label needs `files` or `source`")
+
+    def _paths(self, value: Any, hashed: bool) -> Any:
+        if isinstance(value, dict):
+            return {key: self._paths(item, hashed) for key, item in value.items()}
+        if isinstance(value, list):
+            found = [self._paths(item, hashed) for item in value]
+            return [path for item in found for path in (item if isinstance(item, list) else [item])]
+        if not isinstance(value, str):
+            return value
+        path = recipe_path(value, self._recipe)
+        if value.startswith("@"):
+            if value[1:] not in self._earlier:
+                raise GedprepError(f"{value} is not an earlier stage; those are {', '.join(self._earlier) or 'none'}")
+            paths = [self._earlier[value[1:]].output]
+        elif path.exists():
+            paths = [path]
+        else:
+            located = path.absolute()
+            # Python takes `**` only as a whole folder name.
+            pattern = re.sub(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])", "*", located.relative_to(located.anchor).as_posix())
+            paths = sorted(Path(located.anchor).glob(pattern))
+            if not paths:
+                raise GedprepError(f"{path}: no such file")
+        self._stage.inputs += paths * hashed
+        return paths if len(paths) > 1 else paths[0]
+
+    def _named_files(self, name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._named_files(key, item) for key, item in value.items()}
+        if name == "encoder" and isinstance(value, str):
+            value = recipe_encoder(value, self._recipe)
+            self._stage.inputs += encoder_files(value)
+        elif name == "word_vectors" and isinstance(value, str) and recipe_path(value, self._recipe).exists():
+            self._stage.inputs.append(recipe_path(value, self._recipe))
+            return str(self._stage.inputs[-1])
+        return value

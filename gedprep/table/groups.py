@@ -1,0 +1,47 @@
+"""Which rows are not independent of each other, and so are split, held out and resampled together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gedprep.table.reading import Row, Table
+
+GROUP_COLUMNS = ("recording", "document", "id")
+
+
+def grouping_columns(table: Table, chosen: str | None = None) -> list[str]:
+    """A row is grouped by the first of these in which it has a value."""
+    if chosen:
+        return list(dict.fromkeys([table.scalar_column("--group", chosen), "id"]))
+    return [name for name in GROUP_COLUMNS if name in table.columns]
+
+
+def is_empty(value: object) -> bool:
+    """An empty cell is "" from a CSV and NaN from pandas."""
+    return not value.strip() if isinstance(value, str) else value is None or value != value
+
+
+def group_of(row: Row, columns: Sequence[str] = GROUP_COLUMNS) -> tuple[str, str]:
+    return next(((name, str(row[name])) for name in columns if not is_empty(row.get(name))), ("id", row["id"]))
+
+
+def joined_by_id(keys: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Groups that share an id all take the least of their keys."""
+    order = np.lexsort((keys, ids))
+    ordered_ids, ordered_keys = ids[order], keys[order]
+    clash = (ordered_ids[1:] == ordered_ids[:-1]) & (ordered_keys[1:] != ordered_keys[:-1])
+    if not clash.any():
+        return keys
+    parent: dict[int, int] = {}
+
+    def root(key: int) -> int:
+        while (above := parent.get(key, key)) != key:
+            parent[key] = parent.get(above, above)
+            key = parent[key]
+        return key
+
+    for first, second in np.unique(np.stack([ordered_keys[:-1][clash], ordered_keys[1:][clash]], 1), axis=0).tolist():
+        low, high = sorted((root(first), root(second)))
+        parent[high] = low
+    distinct, places = np.unique(keys, return_inverse=True)
+    return np.array([root(key) for key in distinct.tolist()], keys.dtype)[places]

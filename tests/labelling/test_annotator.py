@@ -1,0 +1,66 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import gedprep
+from gedprep import GedprepError
+
+PAIRS = [("It is fine.", "It is fine."), ("She go home.", "She goes home."), ("Um, I wen- went <b>", "I went to <b>")]
+
+
+@pytest.fixture(scope="module")
+def annotator():
+    return gedprep.Annotator()
+
+
+def test_one_pair(annotator):
+    found = annotator("  She go home.", "She goes home.")
+    assert found.tokens == ["She", "go", "home", "."]
+    assert found.offsets == [(2, 5), (6, 8), (9, 13), (13, 14)]
+    assert (found.labels, found.error_types) == ([0, 1, 0, 0], [None, "R:VERB:SVA", None, None])
+    assert [edit[:4] for edit in found.edits] == [(1, 2, "goes", "R:VERB:SVA")]
+    assert repr(found) == "<Annotation She [go → goes R:VERB:SVA] home .>"
+
+
+@pytest.mark.parametrize("options", [{}, {"policy": "speech"}, {"lang": "de"}, {"tokenize": False}])
+def test_it_gives_what_label_does(options):
+    annotator, rows = gedprep.Annotator(**options), gedprep.label(PAIRS, **options).rows()
+    for pair, found, row in zip(PAIRS, annotator.batch(iter(PAIRS)), rows, strict=True):
+        row["edits"] = [{key: edit[key] for key in ("start", "end", "correction", "type")} for edit in row["edits"]]
+        assert dict(found) == {key: row[key] for key in found} == dict(annotator(*pair))
+
+
+@pytest.mark.parametrize("nothing", [None, "", " ", "NA", float("nan")])
+def test_no_correction_gives_no_labels(annotator, nothing):
+    assert annotator("She go home.", nothing).labels is None
+
+
+def test_what_is_not_a_pair_is_named(annotator):
+    with pytest.raises(GedprepError, match="pair 2 must be"):
+        annotator.batch([PAIRS[0], "ab"])
+    with pytest.raises(GedprepError, match="row 1: too long"):
+        annotator("a " * 3000, "b")
+
+
+def test_a_notebook_gets_text_as_text(annotator):
+    shown = annotator("I <img> go.", "I <img> <i> go.")._repr_html_()
+    assert "<ins" in shown
+    assert "<img" not in shown
+    assert "<i>" not in shown
+
+
+def test_threads_and_copies_agree(annotator):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda pair: annotator(*pair), PAIRS * 8)) == annotator.batch(PAIRS) * 8
+    assert pickle.loads(pickle.dumps(annotator))(*PAIRS[1]) == annotator(*PAIRS[1])
+
+
+@pytest.mark.slow
+def test_datasets_map_in_two_processes(annotator):
+    import datasets
+
+    pairs = datasets.Dataset.from_list([{"source": source, "corrected": new} for source, new in PAIRS[:2]])
+    mapped = pairs.map(annotator, input_columns=["source", "corrected"], num_proc=2)
+    assert list(mapped["labels"]) == [[0, 0, 0, 0], [0, 1, 0, 0]]
+    assert mapped[1]["edits"][0]["type"] == "R:VERB:SVA"
