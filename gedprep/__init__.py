@@ -14,8 +14,12 @@ if TYPE_CHECKING:
     from gedprep.collect.exporting import collect_export as collect_export
     from gedprep.collect.server import collect_serve as collect_serve
     from gedprep.collect.status import collect_status as collect_status
+    from gedprep.corpora.combining import combine as combine
+    from gedprep.corpora.corrupting.stage import corrupt as corrupt
     from gedprep.corpora.splitting.stage import split as split
     from gedprep.detect.complexity import enrich_complexity as enrich_complexity
+    from gedprep.detect.exporting.stage import export_model as export_model
+    from gedprep.detect.loading import load_detector as load_detector
     from gedprep.detect.prediction import predict as predict
     from gedprep.detect.training.stage import train as train
     from gedprep.enrich.counting import count as count
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from gedprep.formats.readers.plugins import Reader as Reader
     from gedprep.labelling.annotator import Annotation as Annotation
     from gedprep.labelling.annotator import Annotator as Annotator
+    from gedprep.labelling.inspection import inspect as inspect
     from gedprep.labelling.stage import label as label
     from gedprep.recipes.demo import demo as demo
     from gedprep.recipes.experiments import experiment as experiment
@@ -34,13 +39,18 @@ if TYPE_CHECKING:
     from gedprep.report.statistics import stats as stats
     from gedprep.report.terminal import show as show
     from gedprep.report.writing import write_report as write_report
+    from gedprep.scoring.comparison import compare as compare
     from gedprep.scoring.evaluation import evaluate as evaluate
+    from gedprep.serving.checking import check as check
+    from gedprep.serving.server import serve as serve
     from gedprep.speech.prosody import enrich_prosody as enrich_prosody
     from gedprep.speech.timing import enrich_timing as enrich_timing
+    from gedprep.speech.transcribing import transcribe as transcribe
     from gedprep.table import Table as Table
     from gedprep.table import open_table as open_table
     from gedprep.transcripts.comparison import compare_transcripts as compare_transcripts
     from gedprep.transcripts.merging import merge_transcripts as merge_transcripts
+    from gedprep.transcripts.transfer import transfer as transfer
 
 __version__ = VERSION
 
@@ -72,6 +82,16 @@ _MODULE_OF = {
     "experiment": "recipes.experiments",
     "merge_transcripts": "transcripts.merging",
     "compare_transcripts": "transcripts.comparison",
+    "combine": "corpora.combining",
+    "corrupt": "corpora.corrupting.stage",
+    "compare": "scoring.comparison",
+    "transcribe": "speech.transcribing",
+    "transfer": "transcripts.transfer",
+    "load_detector": "detect.loading",
+    "check": "serving.checking",
+    "serve": "serving.server",
+    "export_model": "detect.exporting.stage",
+    "inspect": "labelling.inspection",
     "collect_serve": "collect.server",
     "collect_status": "collect.status",
     "collect_export": "collect.exporting",

@@ -46,3 +46,7 @@ classes = click.option(
     help="Class scheme: binary, operation, category, or operation and category.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def model_classes(help: str) -> Decorator:
+    return click.option("--classes", type=click.Choice([2, 4, 25, 55]), help=help)

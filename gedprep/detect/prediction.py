@@ -114,6 +114,7 @@ class _Predictor:
             columns["probabilities"].append(probabilities)
             columns["predicted_types"].append([names[t] if f else None for t, f in zip(types, flagged, strict=True)])
             columns["in_training"].append(row["id"] in self.trained_ids)
+            columns["text_in_training"].append(None)
             summary.count("tokens marked incorrect", times=int(flagged.sum()))
         summary.count("rows that the model trained on", times=sum(columns["in_training"]))
         return pa.table({name: columns[name] for name in self.schema.names}, self.schema), summary

@@ -21,6 +21,10 @@ class Kind(NamedTuple):
 
 KINDS = {
     "label": Kind(TABLE),
+    "transcribe": Kind(TABLE, "train"),
+    "transfer": Kind(TABLE),
+    "corrupt": Kind(TABLE),
+    "combine": Kind(TABLE),
     "count": Kind(""),
     "enrich_syntax": Kind(TABLE),
     "enrich_ngrams": Kind(TABLE),
@@ -35,6 +39,8 @@ KINDS = {
     "train": Kind("", "train"),
     "predict": Kind(TABLE, "train"),
     "evaluate": Kind(REPORT),
+    "compare": Kind(REPORT),
+    "export_model": Kind("", "train"),
     "merge_transcripts": Kind(".csv"),
     "compare_transcripts": Kind(REPORT),
 }

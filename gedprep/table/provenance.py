@@ -16,7 +16,7 @@ from gedprep.table.schema import FORMAT_VERSION
 
 METADATA_KEY = b"gedprep"
 # The stages that make rows, and so settle their language, policy and fillers.
-ORIGIN_STAGES = ("label", "open")
+ORIGIN_STAGES = ("label", "open", "combine", "corrupt", "transcribe", "transfer")
 
 
 @dataclass

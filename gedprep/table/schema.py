@@ -29,6 +29,8 @@ TOKEN_COLUMNS: dict[str, pa.DataType] = {
     "start_s": pa.float64(),
     "end_s": pa.float64(),
     "after_filler": pa.bool_(),
+    "asr_confidence": pa.float32(),
+    "asr_error": pa.bool_(),
     **dict.fromkeys(("duration_s", "pause_before_s", "pause_after_s"), pa.float64()),
     **{f"{signal}_{statistic}": pa.float32() for signal in ("f0", "energy") for statistic in _STATISTICS},
     **{f"{signal}_{statistic}_z": pa.float32() for signal in ("f0", "energy") for statistic in _STATISTICS},
@@ -51,11 +53,13 @@ _ROW_COLUMNS: dict[str, pa.DataType] = {
     "alignment_score": pa.float32(),
     "alignment_suspect": pa.bool_(),
     "in_training": pa.bool_(),
+    "text_in_training": pa.bool_(),
+    "lost_errors": pa.int32(),
 }
 
-PREDICTED_COLUMNS = ("predictions", "probabilities", "predicted_types", "in_training")
+PREDICTED_COLUMNS = ("predictions", "probabilities", "predicted_types", "in_training", "text_in_training")
 # These are known to derive from the corrections even in a table that has lost its provenance.
-CORRECTION_COLUMNS = frozenset({"labels", "edits", "error_types", "disfluency"})
+CORRECTION_COLUMNS = frozenset({"labels", "edits", "error_types", "disfluency", "asr_error", "lost_errors"})
 
 
 def declared_type(name: str) -> pa.DataType | None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -27,6 +28,11 @@ def fold(text: str) -> str:
     if text.isascii() and "`" not in text:
         return text
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text) or text).translate(_QUOTES)
+
+
+def sentence_key(tokens: Iterable[str]) -> str:
+    """Equal for sentences that differ only in letter case, spacing, tokenisation or the style of their quotes."""
+    return _SPACE.sub("", fold("".join(tokens))).replace("''", '"').casefold()
 
 
 def plain_spaces(text: str) -> str:

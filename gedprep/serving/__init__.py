@@ -1,0 +1,1 @@
+"""A detector at work on essays and recordings: in the terminal, and over HTTP."""
