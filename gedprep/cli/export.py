@@ -10,7 +10,7 @@ from gedprep.cli import options
 
 @click.command()
 @options.table
-@click.option("--to", required=True, metavar="FORMAT", help="m2, parallel, tsv, conllu, csv, jsonl or textgrid.")
+@click.option("--to", required=True, metavar="FORMAT", help="m2, parallel, tsv, conllu, csv, jsonl, hf or textgrid.")
 @options.output("The file or folder to write.")
 @options.classes
 @options.fold

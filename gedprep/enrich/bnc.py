@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from xopen import xopen
 
 from gedprep.core.errors import input_error
-from gedprep.enrich.corpus_files import CorpusFile
+from gedprep.formats.corpus_files import CorpusFile
 
 _ROOTS = ("bncDoc", "bnc")
 # Words are missing here, so their neighbours do not form a gram.

@@ -15,9 +15,9 @@ from gedprep.core.languages import language_code
 from gedprep.core.summary import Summary
 from gedprep.enrich.bnc import read_bnc
 from gedprep.enrich.bulk_tokens import BulkTokenizer, split_lines
-from gedprep.enrich.corpus_files import CorpusFile, find_files
 from gedprep.enrich.store import DEFAULT_MEMORY, build_store, check_memory, encode_sentences, is_store
 from gedprep.execution import workspace
+from gedprep.formats.corpus_files import CorpusFile, find_files
 from gedprep.table import Step
 
 CHUNK_CHARACTERS = 6_000_000

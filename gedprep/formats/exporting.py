@@ -24,6 +24,8 @@ class Format(NamedTuple):
     suffix: str
     dialects: tuple[str, ...] = ()
     has_classes: bool = True
+    # Whether the writer lays out the parts of a split table itself.
+    whole_table: bool = False
 
 
 WRITERS = {
@@ -33,6 +35,7 @@ WRITERS = {
     "conllu": Format("tokens:write_conllu", ".conllu"),
     "csv": Format("whole_rows:write_csv", ".csv", ("spreadsheet", "plain")),
     "jsonl": Format("whole_rows:write_jsonl", ".jsonl"),
+    "hf": Format("hub:write_dataset", "", whole_table=True),
     "textgrid": Format("textgrid:write_textgrids", ""),
 }
 # Lists the files of an exported folder, so that a later export replaces only a folder that holds nothing else.
@@ -63,6 +66,8 @@ def export(
     annotator = None if annotator is None else str(annotator)
     _check_settings(table, to, classes, annotator, predictions, dialect)
     outputs = _outputs(table, fold, part, whole, is_file=bool(output.suffix and form.suffix))
+    if form.whole_table and part is None:
+        outputs = {"": Selection(table)}
     is_folder = "" not in outputs or not form.suffix
     check_output(output, table.paths, owns=_is_export_folder if is_folder or _is_export_folder(output) else None)
     summary = Summary()
@@ -71,7 +76,9 @@ def export(
         for name, selection in outputs.items():
             path = draft / f"{name}{form.suffix}" if name else draft
             path.parent.mkdir(parents=True, exist_ok=True)
-            write(ExportJob(table, selection, annotator, classes, dialect, predictions, summary), path)
+            write(
+                ExportJob(table, selection, annotator, classes, dialect, predictions, summary, fold, part, whole), path
+            )
         if is_folder:
             (draft / _LISTING).write_text(json.dumps(_contents(draft)), encoding="utf-8")
     if len(outputs) > 1:

@@ -17,7 +17,7 @@ from gedprep.formats.readers.pairs import is_missing
 from gedprep.formats.sheets.records import Records
 from gedprep.labelling.labeller import Labeller
 from gedprep.labelling.options import LabelOptions, Origin
-from gedprep.labelling.rows import Row
+from gedprep.table.building import Row
 from gedprep.table.groups import is_empty
 from gedprep.text.tokenizer import split_on_spaces
 

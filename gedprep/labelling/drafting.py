@@ -11,7 +11,7 @@ from gedprep.formats.passages import CharacterEdits, Passage, Rewrite, TokenEdit
 from gedprep.labelling import spoken
 from gedprep.labelling.essays import Essay, OverlappingEdits
 from gedprep.labelling.options import LONGEST_RUN, MOST_CHARACTERS, LabelOptions, Origin
-from gedprep.labelling.rows import Row
+from gedprep.table.building import Row
 from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
 
 _LONG_RUN = re.compile(rf"(?<!\S)\S{{{LONGEST_RUN + 1}}}")

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from gedprep.core.edits import Edit, apply_edits
 from gedprep.core.own_process import spare_pandas
+from gedprep.core.policies import token_labels
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import Passage, reject
 from gedprep.labelling import engines, spoken
@@ -16,8 +17,7 @@ from gedprep.labelling.disfluency import disfluencies
 from gedprep.labelling.drafting import Draft, Invalid, draft
 from gedprep.labelling.engines import LONGEST_MERGED_STRETCH, Found, Request
 from gedprep.labelling.options import MOST_TOKENS, LabelOptions, Origin
-from gedprep.labelling.policies import token_labels
-from gedprep.labelling.rows import Row, to_arrow
+from gedprep.table.building import Row, to_arrow
 from gedprep.text.tokenizer import fold
 
 Batch = list[tuple[Origin, Passage]]

@@ -9,9 +9,9 @@ from typing import Any
 from gedprep.core.errors import GedprepError, check_choice
 from gedprep.core.files import as_path, as_paths
 from gedprep.core.languages import language_code
+from gedprep.core.policies import POLICIES, Policy
 from gedprep.formats.passages import PassageReader, ReadOptions
 from gedprep.formats.sheets.records import Source
-from gedprep.labelling.policies import POLICIES, Policy
 from gedprep.text.spacy_model import model_for
 from gedprep.text.transcript import default_fillers
 

@@ -23,8 +23,8 @@ from gedprep.labelling import tidy_m2
 from gedprep.labelling.feeding import Feed
 from gedprep.labelling.labeller import Labeller, LabelWorker
 from gedprep.labelling.options import LabelOptions
-from gedprep.labelling.rows import COLUMNS
 from gedprep.table import Step, Table, TableSource, check_table_output, is_table, open_table, write_table
+from gedprep.table.building import COLUMNS
 from gedprep.table.foreign import Frame, is_in_memory
 from gedprep.table.schema import CORRECTION_COLUMNS, fields
 from gedprep.text.spacy_model import model_version

@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 from gedprep.core.edits import M2_NONE, UNCORRECTED_TYPES
 from gedprep.core.files import read_chunks
 from gedprep.core.own_process import spare_pandas
+from gedprep.core.policies import Policy
 from gedprep.core.summary import Summary
 from gedprep.formats.readers.m2 import NOOP, absence_note
 from gedprep.labelling.options import Origin
-from gedprep.labelling.policies import Policy
-from gedprep.labelling.rows import spaced_offsets
+from gedprep.table.building import spaced_offsets
 from gedprep.table.schema import EDIT
 
 _CHUNK_CHARACTERS = 1 << 20

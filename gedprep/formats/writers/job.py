@@ -27,6 +27,10 @@ class ExportJob:
     dialect: str | None
     predictions: bool
     summary: Summary
+    # As the user gave them, for a writer that lays out the parts itself.
+    fold: int | None = None
+    part: str | None = None
+    whole: bool = False
 
     def batches(self, columns: Iterable[str] | None = None) -> Iterator[pa.Table]:
         names = self.table.columns if columns is None else list(dict.fromkeys(["id", "annotator", *columns]))

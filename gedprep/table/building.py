@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from gedprep.core.edits import Edit
 from gedprep.table.schema import OFFSET
-from gedprep.text.tokenizer import Span
 
 COLUMNS = ("id", "annotator", "tokens", "text", "offsets", "edits", "labels", "error_types")
 
@@ -23,7 +22,7 @@ class Row:
     text: str
     tokens: list[str]
     # None where `text` is just the tokens with a space between.
-    offsets: list[Span] | None
+    offsets: list[tuple[int, int]] | None
     fields: Mapping[str, Any]
     edits: list[Edit] | None = None
     labels: list[int | None] | None = None

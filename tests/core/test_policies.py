@@ -1,7 +1,7 @@
 import pytest
 
 from gedprep.core.edits import Edit
-from gedprep.labelling.policies import POLICIES, token_labels
+from gedprep.core.policies import POLICIES, token_labels
 
 
 @pytest.mark.parametrize(
