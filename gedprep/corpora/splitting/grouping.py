@@ -1,13 +1,13 @@
 """Which rows must stay together. Each row is held as a few numbers, so that a large table fits in memory."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gedprep.corpora.row_keys import hashes
 from gedprep.table import Table
 from gedprep.table.groups import is_empty, joined_by_id
 
@@ -24,11 +24,6 @@ class Groups(NamedTuple):
     ungrouped_rows: int
     # How many of the column's groups were joined to another because they share an id.
     joined: int
-
-
-def hashes(values: Iterable[object], salt: str = "") -> np.ndarray:
-    digests = (hashlib.blake2b(f"{salt}\0{value}".encode(), digest_size=8).digest() for value in values)
-    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def find_groups(table: Table, columns: Sequence[str], seed: int) -> Groups:

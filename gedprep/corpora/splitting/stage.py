@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, as_paths
 from gedprep.core.summary import Summary
+from gedprep.corpora.row_keys import among, hashes
 from gedprep.corpora.splitting.balancing import deal
-from gedprep.corpora.splitting.grouping import find_groups, hashes, label_counts
+from gedprep.corpora.splitting.grouping import find_groups, label_counts
 from gedprep.corpora.splitting.published import published_parts
 from gedprep.execution import add_columns
 from gedprep.table import Step, Table, TableSource, check_table_output, open_table
@@ -131,10 +132,7 @@ def _in_several_parts(keys: np.ndarray, parts: np.ndarray) -> np.ndarray:
     order = np.argsort(keys)
     ordered_keys, ordered_parts = keys[order], parts[order]
     differs = (ordered_keys[1:] == ordered_keys[:-1]) & (ordered_parts[1:] != ordered_parts[:-1])
-    shared = np.unique(ordered_keys[1:][differs])
-    if not len(shared):
-        return np.zeros(len(keys), bool)
-    return shared[np.searchsorted(shared, keys) % len(shared)] == keys
+    return among(keys, np.unique(ordered_keys[1:][differs]))
 
 
 def _first_ids(table: Table, chosen: np.ndarray, most: int = 3) -> list[str]:

@@ -1,0 +1,5 @@
+"""Several tables as one."""
+
+from gedprep.corpora.combining.stage import combine
+
+__all__ = ["combine"]
