@@ -9,9 +9,21 @@ import gedprep
 from gedprep.cli import options
 
 
+def _one_system(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+    if len(given) > 1:
+        raise click.BadParameter("`evaluate` scores one system; for several, use `gedprep compare GOLD A B...`")
+    return given[0] if given else None
+
+
+def _system_file(flag: str, help: str) -> options.Decorator:
+    return click.option(flag, metavar="FILE", multiple=True, callback=_one_system, help=help)
+
+
 @click.command()
 @options.table
-@click.option("--predictions", metavar="FILE", help="Take the predictions from this table or token TSV.")
+@_system_file("--predictions", "Take the predictions from this table, token TSV or M2 file.")
+@click.option("--labels-as-predictions", is_flag=True, help="Score that table's labels, as if a system had made them.")
+@click.option("--by", metavar="COLUMN", multiple=True, help="Also score each value of this column. Repeatable.")
 @options.fold
 @options.part
 @options.model_classes("Also score the types in this scheme.  [default: the model's]")

@@ -1,23 +1,28 @@
-"""`evaluate`: token-level precision, recall and F0.5."""
+"""`evaluate`: one system's scores."""
 
-import hashlib
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from gedprep._version import VERSION
 from gedprep.core.classes import SCHEMES
-from gedprep.core.errors import GedprepError, check_choice, input_error
+from gedprep.core.errors import GedprepError, check_choice
 from gedprep.labelling.stage import as_table
-from gedprep.scoring.pairing import paired_rows
-from gedprep.scoring.tally import BREAKDOWNS, MEASURES, Tally
-from gedprep.table import Selection, Table, TableSource
-from gedprep.table.groups import group_of, grouping_columns
+from gedprep.scoring.evaluation_view import render as render
+from gedprep.scoring.gold import Gold
+from gedprep.scoring.opening import open_predictions, own_predictions
+from gedprep.scoring.scorecard import Scorecard
+from gedprep.table import TableSource
+from gedprep.table.schema import PREDICTED_COLUMNS
+
+ONE_SYSTEM = "`evaluate` scores one system; for several, use `gedprep compare GOLD A B...`"
 
 
 def evaluate(
     table: TableSource,
     *,
     predictions: TableSource | None = None,
+    labels_as_predictions: bool = False,
+    by: str | Sequence[str] = (),
     fold: int | None = None,
     part: str | None = None,
     classes: int | None = None,
@@ -34,87 +39,21 @@ def evaluate(
     """
     if bootstrap < 0 or seed < 0:
         raise GedprepError("--bootstrap and --seed cannot be negative")
+    if isinstance(predictions, list | tuple):
+        raise GedprepError(ONE_SYSTEM)
+    if labels_as_predictions and predictions is None:
+        raise GedprepError("--labels-as-predictions needs --predictions")
     with ExitStack() as files:
-        gold = files.enter_context(as_table(table, encoding=encoding))
-        system = gold if predictions is None else files.enter_context(as_table(predictions, encoding=encoding))
-        classes = system.setting("predict", "classes", 2) if classes is None else classes
+        opened = files.enter_context(as_table(table, encoding=encoding))
+        gold = Gold(opened, fold, part, group, [by] if isinstance(by, str) else by or ())
+        if predictions is not None:
+            system = files.enter_context(open_predictions(gold, predictions, labels_as_predictions, encoding=encoding))
+        else:
+            system = own_predictions(gold)
+        classes = system.classes if classes is None else classes
         check_choice("--classes", classes, SCHEMES)
-        group = group and gold.column_named(group)
-        tally, labels_hash, trained = _count(Selection(gold, fold, part), system, classes, group)
-    if trained and not allow_training_rows:
-        raise GedprepError(
-            f"the model trained on {len(trained):,} of these rows, such as {trained[0]}, so its scores would be too "
-            "high; choose others with --fold or --part, or give --allow-training-rows"
-        )
-    if not tally.rows:
-        raise input_error(gold.name, None, "there are no labelled tokens to score")
-    result = {
-        **tally.overall(),
-        "rows": tally.rows,
-        "tokens": tally.tokens,
-        "unlabelled_tokens": tally.unlabelled_tokens,
-        "groups": len(tally.groups),
-        "pooled": tally.pooled(),
-        "intervals": tally.intervals(bootstrap, seed) if bootstrap and len(tally.groups) > 1 else None,
-        "by_annotator": tally.by_annotator(),
-        **{breakdown: tally.recall_by(breakdown) for breakdown in BREAKDOWNS},
-        "multiclass": tally.multiclass() if classes > 2 else None,
-    }
-    signature = {
-        "gedprep": VERSION,
-        "labels": labels_hash,
-        "policy": gold.origin("policy", "unknown"),
-        "classes": classes,
-        "annotators": len(result["by_annotator"]),
-        "fold": fold,
-        "part": part,
-        "threshold": system.setting("predict", "threshold"),
-        "bootstrap": f"{bootstrap},{group or 'auto'},{seed}" if result["intervals"] else None,
-        "training-rows": len(trained) or None,
-    }
-    return result | {"signature": "|".join(f"{key}:{value}" for key, value in signature.items() if value is not None)}
-
-
-def _count(gold: Selection, system: Table, classes: int, group: str | None) -> tuple[Tally, str, list[str]]:
-    """The tally, a hash of the tokens and labels that it covers, and the ids of those rows that were trained on."""
-    present = gold.table.columns
-    grouping = grouping_columns(gold.table, group)
-    columns = ["id", "annotator", "tokens", "labels", *grouping, *{"error_types", "edits"}.intersection(present)]
-    if system is gold.table:
-        rows = gold.rows([*columns, "predictions", *{"predicted_types", "in_training"}.intersection(present)])
-    else:
-        rows = paired_rows(gold, system, columns)
-    tally, labels_hash, trained = Tally(classes), hashlib.sha256(), []
-    for row in rows:
-        tally.add(row, group_of(row, grouping))
-        labels_hash.update(repr((row["tokens"], row["labels"])).encode())
-        if row.get("in_training"):
-            trained.append(row["id"])
-    return tally, labels_hash.hexdigest()[:8], trained
-
-
-def render(result: dict[str, Any]) -> str:
-    """The result as text, with scores in per cent."""
-    annotators = result["by_annotator"]
-    lines = [f"{'':24}{'P':>8}{'R':>8}{'F0.5':>8}{'TP':>9}{'FP':>9}{'FN':>9}"]
-    lines.append(_score_line("all" if len(annotators) == 1 else "mean of annotators", result))
-    for side, name in enumerate(("  95% interval from", "  to")) if result["intervals"] else ():
-        lines.append(_score_line(name, {measure: result["intervals"][measure][side] for measure in MEASURES}))
-    if len(annotators) > 1:
-        lines.append(_score_line("pooled", result["pooled"]))
-        lines += [_score_line(f"annotator {name}", own) for name, own in annotators.items()]
-    if typed := result["multiclass"]:
-        lines += ["", f"{typed['classes']} classes", *(_score_line(name, typed[name]) for name in ("micro", "macro"))]
-        lines += [_score_line(f"  {name}", own) for name, own in typed["by_class"].items()]
-    for breakdown in filter(result.get, BREAKDOWNS):
-        lines += ["", f"{'recall ' + breakdown.replace('_', ' '):24}{'R':>8}{'tokens':>9}"]
-        for name, own in result[breakdown].items():
-            lines.append(f"  {name:22}{100 * own['recall']:8.2f}{own['tp'] + own['fn']:9,}")
-    left_out = f"; {result['unlabelled_tokens']:,} unlabelled tokens left out" if result["unlabelled_tokens"] else ""
-    sizes = f"{result['tokens']:,} tokens in {result['rows']:,} rows and {result['groups']:,} groups{left_out}"
-    return "\n".join([*lines, "", sizes, result["signature"]])
-
-
-def _score_line(name: str, scores: dict[str, Any]) -> str:
-    counts = "".join(f"{scores[count]:9,}" for count in ("tp", "fp", "fn") if count in scores)
-    return f"{name:24}" + "".join(f"{100 * scores[measure]:8.2f}" for measure in MEASURES) + counts
+        card = Scorecard(gold, system, classes)
+        own_columns = set(PREDICTED_COLUMNS).intersection(opened.columns) if system.answers is None else ()
+        for sentence in gold.scored_sentences(own_columns):
+            card.add(sentence)
+        return card.result(bootstrap, seed, allow_training_rows)

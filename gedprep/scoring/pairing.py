@@ -1,78 +1,74 @@
-"""Gold rows with their predictions, from one table or from two files."""
+"""Predictions from a table or a token file, paired with the gold's sentences by their order."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
 
+from gedprep.core.edits import Edit
 from gedprep.core.errors import GedprepError, input_error
+from gedprep.scoring.gold import Gold, Rows
+from gedprep.scoring.shelf import Shelf
 from gedprep.table import Row, Selection, Table
 from gedprep.table.schema import PREDICTED_COLUMNS
 
 _TOKENS_SHOWN = 12
+_FROM_LABELS = {"labels": "predictions", "error_types": "predicted_types", "edits": "proposed"}
 
 
-def paired_rows(gold: Selection, predicted: Table, columns: list[str]) -> Iterator[Row]:
-    """Each gold row with the predictions of the sentence that stands in the same place.
+def pair_predictions(gold: Gold, predicted: Table, from_labels: bool, answers: Shelf) -> None:
+    """Put on the shelf, under each gold id, the predictions of the sentence that stands in the same place.
 
     The predictions may cover the gold's selected part or all of it, and give a sentence once or once per annotator.
     """
-    sentences = _first_rows(gold, ["id", "tokens"])
-    theirs = _system_rows(predicted)
-    everything = _first_rows(Selection(gold.table), ["id", "tokens"])
-    every_row = list(gold.rows(["id", "tokens"]))
-    # An export to token TSV repeats a sentence for each annotator.
-    layouts = [list(sentences.values()), list(everything.values()), every_row]
-    as_long = [layout for layout in layouts if len(layout) == len(theirs)] or layouts[:1]
-    ours = max(
-        as_long, key=lambda layout: sum(a["tokens"] == b["tokens"] for a, b in zip(layout, theirs, strict=False))
-    )
-    by_id: dict[str, Row] = {}
-    for number, (own, other) in enumerate(zip(ours, theirs, strict=False), 1):
+    system = Rows(Selection(predicted))
+    count, layout = _likeliest_layout(gold, system)
+    pairs = zip(layout(), _system_rows(system, from_labels), strict=False)
+    for number, (own, other) in enumerate(pairs, 1):
         if own["tokens"] != other["tokens"]:
             raise GedprepError(
                 f"sentence {number} ({own['id']}) differs: {gold.table.name} has {_difference(own, other)}, "
                 f"but {predicted.name} has {_difference(other, own)}"
             )
-        if by_id.setdefault(own["id"], other)["predictions"] != other["predictions"]:
+        del other["tokens"]
+        if not answers.put(own["id"], other) and answers.get(own["id"])["predictions"] != other["predictions"]:
             raise input_error(predicted.name, None, f"sentence {number} repeats {own['id']} with other predictions")
-    if len(ours) != len(theirs):
+    if count != system.sentence_count:
         raise GedprepError(
-            f"{gold.table.name} has {len(ours):,} sentences but {predicted.name} has {len(theirs):,}; "
-            f"sentence {min(len(ours), len(theirs)) + 1} is the first without a partner"
+            f"{gold.table.name} has {count:,} sentences but {predicted.name} has {system.sentence_count:,}; "
+            f"sentence {min(count, system.sentence_count) + 1} is the first without a partner"
         )
-    for row in gold.rows(columns):
-        yield {**by_id[row["id"]], **row}
 
 
-def _system_rows(table: Table) -> list[Row]:
+def _likeliest_layout(gold: Gold, system: Rows) -> tuple[int, Callable[[], Iterator[Row]]]:
+    layouts = [(gold.sentence_count, partial(gold.first_rows, ["tokens"]))]
+    if gold.whole.sentence_count > gold.sentence_count:
+        layouts.append((gold.whole.sentence_count, partial(gold.whole.first_rows, ["tokens"])))
+    # An export to token TSV repeats a sentence for each annotator.
+    if len(gold) > gold.sentence_count:
+        layouts.append((len(gold), partial(gold.selection.rows, ["id", "tokens"])))
+    as_long = [layout for layout in layouts if layout[0] == system.sentence_count] or layouts[:1]
+
+    def matches(rows: Iterator[Row]) -> int:
+        return sum(a["tokens"] == b["tokens"] for a, b in zip(rows, system.first_rows(["tokens"]), strict=True))
+
+    return as_long[0] if len(as_long) == 1 else max(as_long, key=lambda layout: matches(layout[1]()))
+
+
+def _system_rows(system: Rows, from_labels: bool) -> Iterator[Row]:
     """One for each sentence."""
-    first: dict[str, Row] = {}
-    for row in table.rows(_system_columns(table)):
-        own = _as_predictions(row)
-        if first.setdefault(row["id"], own)["predictions"] != own["predictions"]:
+    table = system.table
+    names = _FROM_LABELS if from_labels else {name: name for name in PREDICTED_COLUMNS}
+    marks = next(iter(names))
+    table.require(marks)
+    names = {"tokens": "tokens"} | {column: name for column, name in names.items() if column in table.columns}
+    for first, *others in system.sentences(names):
+        if any(row[marks] != first[marks] for row in others):
             raise input_error(
-                table.name, None, f"its annotators differ on {row['id']}; keep one with `label --annotator`"
+                table.name, None, f"its annotators differ on {first['id']}; keep one with `label --annotator`"
             )
-    return list(first.values())
-
-
-def _system_columns(table: Table) -> list[str]:
-    own = PREDICTED_COLUMNS if "predictions" in table.columns else ("labels", "error_types")
-    table.require(own[0])
-    return ["id", "tokens", *(column for column in own if column in table.columns)]
-
-
-def _as_predictions(row: Row) -> Row:
-    """Another system's labels are its predictions."""
-    if "predictions" in row:
-        return row
-    return {"tokens": row["tokens"], "predictions": row["labels"], "predicted_types": row.get("error_types")}
-
-
-def _first_rows(selection: Selection, columns: list[str]) -> dict[str, Row]:
-    first: dict[str, Any] = {}
-    for row in selection.rows(columns):
-        first.setdefault(row["id"], row)
-    return first
+        answer = {name: first[column] for column, name in names.items()}
+        if answer.get("proposed"):
+            answer["proposed"] = [Edit(**edit)[:4] for edit in answer["proposed"]]
+        yield answer
 
 
 def _difference(row: Row, other: Row) -> str:

@@ -17,10 +17,11 @@ from gedprep.core.classes import (
 )
 from gedprep.core.edits import UNCORRECTED_TYPES
 from gedprep.core.errors import GedprepError
-from gedprep.scoring.scores import precision_recall_f05, scores
+from gedprep.scoring.counts import MEASURES as MEASURES
+from gedprep.scoring.counts import Counts
+from gedprep.scoring.scores import scores
 from gedprep.table import Row
 
-MEASURES = ("precision", "recall", "f05")
 BREAKDOWNS = ("by_operation", "by_coarse_type", "by_type")
 _TP, _FP, _FN = range(3)
 
@@ -28,66 +29,37 @@ _TP, _FP, _FN = range(3)
 class Tally:
     def __init__(self, classes: int) -> None:
         self.classes = classes
-        self.rows = self.tokens = self.unlabelled_tokens = 0
-        self.groups: dict[Hashable, int] = {}
-        # By annotator, and then by group number: true positives, false positives and false negatives.
-        self._counts: dict[str, dict[int, list[int]]] = {}
+        self.counts = Counts()
+        self.tokens = self.unlabelled_tokens = 0
+        # By annotator and type: the incorrect tokens that were found.
+        self.hits: Counter[tuple[str, str | None]] = Counter()
         # By breakdown, and then by type: how often a token was found (True) and missed (False).
         self._found: dict[str, dict[str, Counter[bool]]] = {name: defaultdict(Counter) for name in BREAKDOWNS}
         self._class_counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
 
-    def add(self, row: Row, group: Hashable) -> None:
+    def add(self, row: Row, group: Hashable) -> list[int] | None:
+        """The row's true positives, false positives and false negatives; None if it has no label."""
         labels, predictions = row["labels"] or (), row["predictions"]
         scored = [index for index, label in enumerate(labels) if label is not None]
         self.unlabelled_tokens += len(row["tokens"]) - len(scored)
         if not scored:
-            return
-        if predictions is None or any(predictions[index] is None for index in scored):
+            return None
+        if predictions is None or (None in predictions and any(predictions[index] is None for index in scored)):
             raise GedprepError(f"row {row['id']} has labelled tokens without a prediction")
         if not {*labels, *predictions} <= {0, 1, None}:
             raise GedprepError(f"row {row['id']} has labels or predictions other than 0 and 1")
-        self.rows += 1
         self.tokens += len(scored)
-        number = self.groups.setdefault(group, len(self.groups))
-        counts = self._counts.setdefault(row["annotator"], {}).setdefault(number, [0, 0, 0])
+        counts = [0, 0, 0]
         for index in scored:
             if labels[index]:
                 counts[_TP if predictions[index] else _FN] += 1
                 self._add_types(row, index)
             elif predictions[index]:
                 counts[_FP] += 1
+        self.counts.add(row["annotator"], group, *counts)
         if self.classes > 2:
             self._add_classes(row)
-
-    def by_annotator(self) -> dict[str, dict[str, Any]]:
-        return {name: scores(*np.sum(list(self._counts[name].values()), 0)) for name in sorted(self._counts)}
-
-    def pooled(self) -> dict[str, Any]:
-        return scores(*np.sum([counts for own in self._counts.values() for counts in own.values()], 0))
-
-    def overall(self) -> dict[str, Any]:
-        """Summed counts, and the mean scores of the annotators who had an error to find or one marked."""
-        each = [own for own in self.by_annotator().values() if own["tp"] + own["fp"] + own["fn"]]
-        return self.pooled() | {name: sum(own[name] for own in each) / max(len(each), 1) for name in MEASURES}
-
-    def intervals(self, resamples: int, seed: int) -> dict[str, list[float]]:
-        """95% percentile intervals of the overall scores, from resampling whole groups."""
-        entries = np.array(
-            [
-                (annotator, group, *counts)
-                for annotator, own in enumerate(self._counts.values())
-                for group, counts in own.items()
-            ]
-        )
-        annotators, groups, *counts = entries.T
-        random = np.random.default_rng(seed)
-        samples = []
-        for _ in range(resamples):
-            drawn = np.bincount(random.integers(len(self.groups), size=len(self.groups)), minlength=len(self.groups))
-            sums = [np.bincount(annotators, drawn[groups] * count) for count in counts]
-            scored = max(np.count_nonzero(np.sum(sums, axis=0)), 1)
-            samples.append([measure.sum() / scored for measure in precision_recall_f05(*sums)])
-        return dict(zip(MEASURES, np.percentile(samples, [2.5, 97.5], axis=0).T.tolist(), strict=True))
+        return counts
 
     def recall_by(self, breakdown: str) -> dict[str, dict[str, Any]]:
         # Other schemes share a few names with ERRANT's, and the coarse types would cover only those.
@@ -110,7 +82,9 @@ class Tally:
         }
 
     def _add_types(self, row: Row, index: int) -> None:
-        if error_type := row.get("error_types") and row["error_types"][index]:
+        error_type = row.get("error_types") and row["error_types"][index]
+        self.hits[row["annotator"], error_type or None] += row["predictions"][index]
+        if error_type:
             names = (token_operation(row, index), coarse_type(error_type), error_type)
             for breakdown, name in zip(BREAKDOWNS, names, strict=True):
                 if name:

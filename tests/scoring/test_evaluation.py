@@ -140,3 +140,74 @@ def test_an_annotator_with_nothing_to_find_does_not_lower_a_perfect_score(save):
 def test_predictions_by_annotators_who_differ_are_refused(resources):
     with pytest.raises(gedprep.GedprepError, match="its annotators differ on sample:1"):
         gedprep.evaluate(resources / "sample.m2", predictions=resources / "sample.m2")
+
+
+def test_a_table_s_labels_are_predictions_only_on_request(command, save):
+    gold = save("gold", [{"tokens": ["a", "b"], "labels": [1, 0]}])
+    other = save("other", [row([1, 1], [0, 0], tokens=["a", "b"])])
+    assert "--labels-as-predictions" in command("evaluate", gold, "--predictions", gold, fails=True).output
+    assert counts(gedprep.evaluate(gold, predictions=other)) == (0, 0, 1)
+    assert counts(gedprep.evaluate(gold, predictions=other, labels_as_predictions=True)) == (1, 1, 0)
+    assert "needs --predictions" in command("evaluate", other, "--labels-as-predictions", fails=True).output
+
+
+def test_the_gold_file_is_not_silently_its_own_system(command, write, tmp_path):
+    gold = write("gold.tsv", GOLD)
+    (tmp_path / "link.tsv").symlink_to(gold)
+    assert "gold file itself" in command("evaluate", gold, "--predictions", tmp_path / "link.tsv", fails=True).output
+    assert gedprep.evaluate(gold, predictions=gold, labels_as_predictions=True)["f05"] == 1
+    assert "scored against itself" in command("evaluate", gold, "--predictions", write("copy.tsv", GOLD)).log
+    assert "scored against itself" in gedprep.evaluate(gedprep.label(gold), predictions=gold)["warnings"][0]
+    assert not gedprep.evaluate(gold, predictions=write("system.tsv", SYSTEM))["warnings"]
+
+
+@pytest.mark.parametrize("nothing", [None, [None]])
+def test_null_predictions_are_refused_and_labels_do_not_stand_in(nothing, save):
+    table = save("empty", [{"tokens": ["a"], "labels": [1], "predictions": nothing}])
+    for predictions in (None, table):
+        with pytest.raises(GedprepError, match=r"empty.parquet: row empty:0 .* without a prediction"):
+            gedprep.evaluate(table, predictions=predictions)
+
+
+def test_a_repeated_system_points_to_compare(command, save):
+    table = save("t", [row([1], [1])])
+    output = command("evaluate", table, "--predictions", table, "--predictions", table, fails=True).output
+    assert "gedprep compare" in output
+
+
+def test_annotators_rows_need_not_stand_together(save, write):
+    rows = [{"id": id, "annotator": who, "tokens": [id], "labels": [int(who)]} for who in "01" for id in "ab"]
+    for lines in ("a\ti\n\nb\tc\n", "a\ti\n\nb\tc\n\n" * 2):
+        result = gedprep.evaluate(save("g", rows), predictions=write("system.tsv", lines))
+        assert (counts(result), result["sentences"]) == ((1, 1, 1), 2)
+
+
+def test_sentences_seen_under_another_id_are_counted_once(command, save):
+    seen = [("a", "0", True), ("a", "1", True), ("b", "0", False), ("c", "0", None)]
+    table = save("t", [row([1], [1], id=id, annotator=who, text_in_training=known) for id, who, known in seen])
+    assert "the text of 1 of these 3 sentences" in command("evaluate", table).stdout
+    assert gedprep.evaluate(table, predictions=table)["seen_sentences"] == 1
+    assert gedprep.evaluate(save("u", [row([1], [1], text_in_training=False)]))["seen_sentences"] == 0
+    assert gedprep.evaluate(save("u", [row([1], [1])]))["seen_sentences"] is None
+
+
+def test_errors_that_the_recogniser_lost_count_against_recall(command, save):
+    table = save("t", [row([1, 1], [1, 0], lost_errors=1), row([None], [1], lost_errors=2), row([], [], lost_errors=3)])
+    result = gedprep.evaluate(table)
+    assert (result["recall"], result["with_lost_errors"]) == (0.5, {"recall": 1 / 8, "lost": 6})
+    assert "with lost errors 12.50 1 7" in " ".join(command("evaluate", table).stdout.split())
+    assert gedprep.evaluate(save("u", [row([1], [1])]))["with_lost_errors"] is None
+
+
+def test_each_value_of_a_column_scores_as_its_rows_alone_would(command, save):
+    choose = random.Random(0)
+    rows = [
+        row(*(choose.choices([0, 1], k=5) for _ in range(2)), level=choose.choice(["A", "B\x1b", None]), annotator=who)
+        for who in "01" * 20
+    ]
+    by_level = gedprep.evaluate(save("t", rows), by="Level", bootstrap=50)["by"]["level"]
+    assert list(by_level) == ["(none)", "A", "B\x1b"]
+    alone = gedprep.evaluate(save("a", [own for own in rows if own["level"] == "A"]), bootstrap=50)
+    assert by_level["A"] == {key: alone[key] for key in by_level["A"]}
+    assert "B\\x1b" in command("evaluate", save("t", rows), "--by", "level", "--bootstrap", 0).stdout
+    assert "holds lists" in command("evaluate", save("t", rows), "--by", "tokens", fails=True).output
