@@ -1,0 +1,45 @@
+"""Tokens back to text, spaced as people write. The rules see the tokens alone, so raw and tokenised corpora agree."""
+
+import re
+from collections.abc import Sequence
+
+from gedprep.text.tokenizer import Span, fold
+
+_ATTACHES_LEFT = re.compile(r"[.,;:!?…%)\]}،؛؟।]+|n'?t|'(s|m|d|re|ve|ll)", re.IGNORECASE)
+_ATTACHES_RIGHT = frozenset("([{¿¡$£")
+_QUOTE_KINDS = {'"': '"', "''": '"', "«": "«", "»": "«", "'": "'"}
+# Thai, CJK punctuation, kana, ideographs and full-width forms.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]")
+
+
+def detokenize(tokens: Sequence[str]) -> tuple[str, list[Span]]:
+    """The text, and each token's span in it. Only spaces are added."""
+    parts: list[str] = []
+    spans: list[Span] = []
+    end = 0
+    for token, spaced in zip(tokens, _spaces_before([fold(token) for token in tokens]), strict=True):
+        parts += [" " * spaced, token]
+        spans.append((end + spaced, end := end + spaced + len(token)))
+    return "".join(parts), spans
+
+
+def _spaces_before(tokens: Sequence[str]) -> list[bool]:
+    spaces = []
+    open_quotes: set[str] = set()
+    held = True
+    for index, token in enumerate(tokens):
+        previous, following = tokens[index - 1] if index else "", "".join(tokens[index + 1 : index + 2])
+        left, right = bool(_ATTACHES_LEFT.fullmatch(token)), token in _ATTACHES_RIGHT
+        if kind := _QUOTE_KINDS.get(token):
+            possessive = kind == "'" and previous.endswith("s") and tokens[index : index + 20].count("'") % 2 == 1
+            left = kind in open_quotes or possessive or not following or bool(_ATTACHES_LEFT.fullmatch(following))
+            right = not left
+            open_quotes = open_quotes - {kind} if left else open_quotes | {kind}
+        elif token in ("-", "/"):
+            left = right = previous[-1:].isalnum() and following[:1].isalnum()
+        elif token in ("$", "£") and previous.isdigit() and not following[:1].isdigit():
+            left, right = True, False
+        unspaced = _UNSPACED.match(token) and _UNSPACED.match(previous[-1:])
+        spaces.append(not (held or left or unspaced))
+        held = right
+    return spaces
