@@ -1,10 +1,11 @@
 import copy
 
+import av
 import numpy as np
 import pytest
 import soundfile
 
-from gedprep.audio.decoding import SAMPLE_RATE, AudioError, read_audio
+from gedprep.audio.decoding import SAMPLE_RATE, AudioError, audio_seconds, read_audio
 
 FORMATS = {"wav": "WAV", "WAV": "WAV", "flac": "FLAC", "mp3": "MP3", "ogg": "OGG", "sph": "NIST", "aiff": "AIFF"}
 
@@ -55,3 +56,73 @@ def test_each_problem_is_named(tmp_path, write):
         with pytest.raises(AudioError) as raised:
             read_audio(*arguments)
         assert copy.copy(raised.value).problem == problem
+
+
+def encode(path, samples, rate, codec, container=None, **options):
+    with av.open(str(path), "w", container, options) as file:
+        stream = file.add_stream(codec, rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples.astype("float32")[None], "flt", "mono")
+        frame.sample_rate, frame.pts = rate, 0
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "container", "options"),
+    [
+        ("phone.m4a", "aac", None, {}),
+        ("chrome.webm", "libopus", None, {"live": "1"}),
+        ("note.opus", "libopus", None, {}),
+        ("misnamed.wav", "libopus", "webm", {}),
+    ],
+)
+def test_what_phones_and_browsers_record_is_read(tmp_path, name, codec, container, options):
+    path = encode(tmp_path / name, sweep(48_000), 48_000, codec, container, **options)
+    expected = sweep(SAMPLE_RATE)
+    assert np.std(read_audio(path)[:48_000] - expected) < 0.03
+    assert audio_seconds(path) == pytest.approx(3, abs=0.05)
+    # WebM's clock counts milliseconds, so the phase may differ.
+    segment = read_audio(path, 1.5, 2.5)
+    assert len(segment) == 16_000
+    assert min(np.std(segment - expected[24_000 + shift :][:16_000]) for shift in range(-16, 17)) < 0.03
+    with pytest.raises(AudioError, match="does not hold the segment"):
+        read_audio(path, 8, 9)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.wav"])
+@pytest.mark.parametrize("loud_first", [True, False])
+def test_a_variable_bit_rate_mp3_without_a_length_header_is_read_whole(tmp_path, name, loud_first):
+    noise, quiet = np.random.default_rng(0).uniform(-0.5, 0.5, 44_100), np.zeros(8 * 44_100)
+    parts = [noise, quiet] if loud_first else [quiet, noise]
+    path = tmp_path / name
+    soundfile.write(path, np.concatenate([*parts, sweep(44_100)]), 44_100, format="MP3", bitrate_mode="VARIABLE")
+    with av.open(str(path)) as file:
+        first_frame = next(file.demux()).pos
+    assert b"Xing" in path.read_bytes()[:first_frame]
+    path.write_bytes(path.read_bytes()[first_frame:])
+    samples = read_audio(path)
+    assert [len(samples) / SAMPLE_RATE, audio_seconds(path)] == pytest.approx([12, 12], abs=0.1)
+    assert np.std(read_audio(path, 10, 11) - samples[160_000:176_000]) < 0.02
+
+
+def test_a_length_that_is_missing_or_too_short_loses_nothing(tmp_path):
+    soundfile.write(mp3 := tmp_path / "joined.mp3", sweep(16_000), 16_000)
+    mp3.write_bytes(mp3.read_bytes() * 2)
+    assert len(read_audio(mp3)) / SAMPLE_RATE == pytest.approx(6, abs=0.3)
+    soundfile.write(flac := tmp_path / "streamed.flac", sweep(16_000), 16_000)
+    flac.write_bytes(flac.read_bytes()[:22] + bytes(4) + flac.read_bytes()[26:])
+    assert np.std(read_audio(flac) - sweep(16_000)) < 0.001
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.webm", "libopus")])
+def test_half_of_a_phones_recording_is_refused(tmp_path, name, codec):
+    path = encode(tmp_path / name, sweep(16_000, 6), 16_000, codec)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(AudioError, match=r"is cut off|cannot be decoded"):
+        read_audio(path)
+
+
+def test_a_playlist_is_not_followed(tmp_path, write):
+    soundfile.write(tmp_path / "other.wav", sweep(8_000), 8_000)
+    with pytest.raises(AudioError, match="cannot be decoded"):
+        read_audio(write("a.m4a", "ffconcat version 1.0\nfile other.wav\n"))
