@@ -1,16 +1,17 @@
 """Matching a row's words with the intervals of another aligner, whose wording may differ a little."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from gedprep.formats.timed.utterances import Word
 from gedprep.speech.readings import readings
 from gedprep.speech.spoken import SpokenWord
-from gedprep.speech.timing_files import Interval
 from gedprep.speech.token_times import Placed, Times
-from gedprep.text.transcript import MARKUP, find_fillers
+from gedprep.text.transcript import MARKUP, is_filler
 
 SUSPECT_SHARE = 0.6
 # Below this the words that agree do so by chance, and their times would be wrong.
@@ -31,19 +32,20 @@ class _Link(NamedTuple):
     similarity: float
 
 
-def match(words: Sequence[SpokenWord], intervals: Sequence[Interval], fillers: Sequence[str]) -> Placed:
+def match(words: Sequence[SpokenWord], intervals: Sequence[Word], fillers: Sequence[str]) -> Placed:
     """The score is the share of the words on both sides that agree, fillers and markup aside."""
     ours = [_word_forms(word) for word in words]
     # A label has no context to show that it is the word of `5 mm` or `the ER`, but the row has.
     written = {word.written.lower() for word in words if word.kind == "word"}
     fillers = [filler for filler in fillers if filler.lower() not in written]
-    labelled = [(found, forms) for found in intervals if (forms := _label_forms(found.label, fillers))]
+    labelled = [(found, forms) for found in intervals if (forms := _label_forms(found.text, fillers))]
+    labelled = _chosen_alternatives(labelled, ours)
     intervals, theirs = [found for found, _ in labelled], [forms for _, forms in labelled]
     times: list[Times | None] = [None] * len(words)
     unused = set(range(len(intervals)))
     agreeing = 0.0
     for link in _links(ours, theirs):
-        for place in link.words:
+        for place in () if _is_phrase(link, intervals) else link.words:
             times[place] = intervals[link.intervals[0]].start, intervals[link.intervals[-1]].end
         unused -= set(link.intervals)
         if link.similarity >= _ALIKE and _is_word(ours[link.words[0]]):
@@ -60,9 +62,31 @@ def _word_forms(word: SpokenWord) -> Forms:
 
 
 def _label_forms(label: str, fillers: Sequence[str]) -> Forms:
-    if find_fillers(label.lower(), fillers) == [(0, len(label))]:
+    if is_filler(label, fillers):
         return [_FILLER]
-    return [_UNKNOWN] if label.lower() in _UNKNOWN_LABELS or MARKUP.fullmatch(label) else _spellings(label)
+    is_markup = MARKUP.search(label) and not re.search(r"\w", MARKUP.sub("", label))
+    return [_UNKNOWN] if label.lower() in _UNKNOWN_LABELS or is_markup else _spellings(label)
+
+
+def _chosen_alternatives(labelled: list[tuple[Word, Forms]], ours: list[Forms]) -> list[tuple[Word, Forms]]:
+    """Of each set, the first that the row has, or else the first."""
+    wordings: dict[tuple[int, int], str] = defaultdict(lambda: " ")
+    for word, forms in labelled:
+        if word.alternative:
+            wordings[word.alternative] += f"{forms[0]} "
+    row = f" {' '.join(forms[0] for forms in ours)} "
+    chosen = dict(sorted((alternative for alternative in wordings if wordings[alternative] in row), reverse=True))
+    return [
+        (word, forms)
+        for word, forms in labelled
+        if not word.alternative or word.alternative[1] == chosen.get(word.alternative[0], 0)
+    ]
+
+
+def _is_phrase(link: _Link, intervals: Sequence[Word]) -> bool:
+    """An interval of several words does not say when each was spoken, unless the row writes them as one."""
+    several = any(len(intervals[place].text.split()) > 1 for place in link.intervals)
+    return several and (len(link.words) > 1 or link.similarity < _ALIKE)
 
 
 def _spellings(written: str) -> Forms:

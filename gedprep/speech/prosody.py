@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gedprep.audio.decoding import END_TOLERANCE_S, AudioError
+from gedprep.audio.errors import END_TOLERANCE_S, AudioError
 from gedprep.audio.paths import Move
 from gedprep.core.errors import GedprepError, require_extra
 from gedprep.core.files import StrPath, as_path
@@ -17,7 +17,7 @@ from gedprep.core.summary import Summary
 from gedprep.execution import Enricher, enrich
 from gedprep.speech.curves import PITCH_CEILING, PITCH_FLOOR, Curves, check_pitch_range, read_curves
 from gedprep.speech.normalising import z_scores
-from gedprep.speech.recordings import NO_AUDIO, locate_audio
+from gedprep.speech.recordings import NO_AUDIO, NO_TIMES, check_some_decoded, locate_audio, unusable
 from gedprep.speech.token_times import DECIMALS, Times, silence
 from gedprep.table import Step, Table, TableSource, open_table
 from gedprep.table.schema import fields
@@ -89,7 +89,7 @@ class _Prosody(Enricher):
             result = {name: [None] * len(times) for name in _MEASURES} | _lengths(times) | {"audio": audio}
             results.append(result)
             if not any(times):
-                summary.count("rows without values, as they have no times", row["id"])
+                summary.count(NO_TIMES, row["id"])
             elif isinstance(curves := curves_of(audio), str):
                 summary.count(curves, row["id"])
             elif max(end for _, end in filter(None, times)) > curves.end + END_TOLERANCE_S:
@@ -99,6 +99,7 @@ class _Prosody(Enricher):
         return {field.name: [result.get(field.name) for result in results] for field in self.adds}
 
     def finish(self, rows: pa.Table, added: pa.Table, summary: Summary) -> pa.Table:
+        check_some_decoded(summary)
         if self.normalize_by is None:
             return added
         groups = rows[self.normalize_by].to_pylist()
@@ -117,7 +118,7 @@ class _Prosody(Enricher):
         try:
             return read_curves(audio, **self.pitch_range) if audio else NO_AUDIO
         except AudioError as error:
-            return f"rows without values, as the audio {error.problem}"
+            return unusable(error)
 
 
 def _token_times(row: Mapping[str, Any]) -> list[Times | None]:

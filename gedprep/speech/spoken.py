@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from gedprep.speech.readings import Reading, readings
 from gedprep.text.tokenizer import Span, fold
-from gedprep.text.transcript import ENGLISH_FILLERS, MARKUP, PARTIAL_WORD, find_fillers
+from gedprep.text.transcript import ENGLISH_FILLERS, MARKUP, PARTIAL_WORD, find_fillers, first_alternatives
 
 Kind = Literal["word", "filler", "markup"]
 
@@ -32,13 +32,14 @@ class SpokenWord:
         """Markup, such as `<unclear>`, has none: it may sound like anything."""
         if self.kind == "markup":
             return []
-        if self.kind == "filler" and self.written[0] in "%<[":
+        bare = fold(self.written).strip("()").lower()
+        if self.kind == "filler" and bare.startswith(("%", "<", "[")):
             return _OPEN_FILLERS + _NASAL_FILLERS
-        if self.kind == "filler" and self.written.lower() in ENGLISH_FILLERS:
-            return _NASAL_FILLERS if self.written[-1] in "mM" else _OPEN_FILLERS
+        if self.kind == "filler" and bare in ENGLISH_FILLERS:
+            return _NASAL_FILLERS if bare[-1] == "m" else _OPEN_FILLERS
         found = readings(self.written)
-        if PARTIAL_WORD.fullmatch(self.written):
-            return [(f"{fold(self.written[:-1]).lower()}-",), *found]
+        if PARTIAL_WORD.fullmatch(self.written) and bare[0] != "-":
+            return [(f"{bare[:-1]}-",), *found]
         if re.fullmatch(rf"[A-Z]{{2,{_LONGEST_INITIALISM}}}", self.written):
             return [*found, tuple(f"{letter}." for letter in self.written.lower())]
         return found
@@ -47,7 +48,7 @@ class SpokenWord:
 def spoken_words(row: Mapping[str, Any], fillers: Sequence[str]) -> list[SpokenWord]:
     """In the order of speaking. Punctuation belongs to no word."""
     text, spans = _text_and_spans(row)
-    marked = _marked_spans(text, fillers)
+    marked = _marked_spans(first_alternatives(text), fillers)
     marked_ends = [end for (_, end), _ in marked]
     placed: dict[int, SpokenWord] = {start: SpokenWord(text[start:end], kind) for (start, end), kind in marked}
     previous: SpokenWord | None = None
@@ -65,7 +66,7 @@ def spoken_words(row: Mapping[str, Any], fillers: Sequence[str]) -> list[SpokenW
         else:
             previous = placed[start] = SpokenWord(token, "word", [index])
     # A table that has lost its provenance no longer knows the user's fillers, but they still have no token.
-    for start, written in _uncovered(text, [*spans, *(span for span, _ in marked)]):
+    for start, written in _uncovered(first_alternatives(text), [*spans, *(span for span, _ in marked)]):
         placed[start] = SpokenWord(written, "filler")
     return [word for _, word in sorted(placed.items()) if not _is_paired_tag(word, text)]
 

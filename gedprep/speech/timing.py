@@ -19,13 +19,21 @@ from gedprep.speech.alignment import SUSPECT_SCORE, align
 from gedprep.speech.matching import SUSPECT_SHARE, match
 from gedprep.speech.prosody import PROSODY_COLUMNS
 from gedprep.speech.recogniser import Recogniser
-from gedprep.speech.recordings import NO_AUDIO, files_as_input, locate_audio
+from gedprep.speech.recordings import (
+    LEFT_OUT,
+    NO_AUDIO,
+    NO_WORDS,
+    check_some_decoded,
+    files_as_input,
+    locate_audio,
+    unusable,
+)
 from gedprep.speech.spoken import SpokenWord, spoken_words
 from gedprep.speech.timing_files import TimingFiles
 from gedprep.speech.token_times import TOKEN_TIME_COLUMNS, Placed, token_columns
 from gedprep.table import Step, Table, TableSource, open_table
 from gedprep.table.schema import fields
-from gedprep.text.transcript import default_fillers
+from gedprep.text.transcript import default_fillers, is_left_out
 
 STAGE = "enrich timing"
 MAX_SUSPECTS_NAMED = 1000
@@ -48,8 +56,8 @@ def enrich_timing(
 ) -> Table:
     """Add each token's times and pauses, and each row's `alignment_score` and `alignment_suspect`.
 
-    The times come from forced alignment with pocketsphinx, or from the TextGrid and CTM files in the folder `timings`.
-    A row whose audio or timings cannot be used gets nulls, and is named in the summary.
+    The times come from forced alignment with pocketsphinx, or from the TextGrid, CTM and Whisper JSON files in
+    the folder `timings`. A row whose audio or timings cannot be used gets nulls, and is named in the summary.
     """
     table = open_table(table)
     if tier is not None and timings is None:
@@ -128,6 +136,7 @@ class _Timing(Enricher):
         return {field.name: [result[field.name] for result in results] for field in self.adds}
 
     def finish(self, rows: pa.Table, added: pa.Table, summary: Summary) -> pa.Table:
+        check_some_decoded(summary)
         for name in self.unused_starts:
             summary.warn(
                 f"the column {name!r} was not used, so each row was sought in its whole recording; if rows are "
@@ -144,7 +153,11 @@ class _Timing(Enricher):
         words = spoken_words(row, self.fillers)
         placed = problem = suspect = None
         try:
-            if any(word.tokens for word in words):
+            if is_left_out(row.get("text") or " ".join(row["tokens"])):
+                problem = LEFT_OUT
+            elif not any(word.tokens for word in words):
+                problem = NO_WORDS
+            else:
                 placed = self.place(row, words)
                 suspect = placed is None or placed.score < self.suspect_below
                 if placed is None or not any(placed.times):
@@ -170,7 +183,7 @@ class _Aligning(_Timing):
         try:
             samples = read_audio(row["audio"], start, end)
         except AudioError as error:
-            raise _Unplaced(f"rows without values, as the audio {error.problem}") from None
+            raise _Unplaced(unusable(error)) from None
         placed = align(self._recogniser, samples, words)
         return placed and placed._replace(
             times=[times and (times[0] + start, times[1] + start) for times in placed.times]

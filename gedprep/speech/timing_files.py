@@ -1,34 +1,40 @@
-"""Word times from other tools: Praat TextGrids and NIST CTM files."""
+"""Word times from other tools: Praat TextGrids, NIST CTM files and Whisper's JSON."""
 
-import math
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+import regex
+
 from gedprep.core.errors import input_error
-from gedprep.core.files import read_lines
+from gedprep.formats.timed.ctm import read_ctm
+from gedprep.formats.timed.files import parser_of
+from gedprep.formats.timed.stm import read_stm
+from gedprep.formats.timed.textgrid import read_tiers
+from gedprep.formats.timed.utterances import Word
+from gedprep.formats.timed.whisper import read_whisper, recording_name
 
 # As the Montreal Forced Aligner, SPPAS and MAUS name them.
 WORD_TIERS = ("words", "word", "tokensalign", "ort-mau")
 _SPPAS_SUFFIX = "-palign"
-_SILENCES = {"", "#", "+", "sil", "sp", "<sil>", "[sil]", "!sil", "<eps>", "<s>", "</s>", "<p:>"}
-
-
-class Interval(NamedTuple):
-    start: float
-    end: float
-    label: str
-
+_PHRASE_WORDS = 3
+# Where there are no spaces, few words are longer than this.
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]{1,3}|\p{Thai}{1,8}|[^\s\w]*\w\S*")
+_NO_WORD_TIMES = (
+    "and so no word's own times; to align English within phrases, give the rows segment_start and segment_end, "
+    "and leave out --timings"
+)
 
 # One speaker's words, in order: a tier or a channel.
-Track = list[Interval]
+Track = list[Word]
 
 
 class _Source(NamedTuple):
     file: Path
-    # A TextGrid is read when it is needed; a CTM file had to be read to learn which recordings it holds.
+    # A CTM file had to be read to learn which recordings it holds. The others are read when they are needed.
     tracks: list[Track] | None = None
 
 
@@ -42,16 +48,23 @@ class TimingFiles:
         if not folder.exists():
             raise input_error(folder, None, "no such folder")
         paths = sorted(folder.rglob("[!.]*")) if folder.is_dir() else [folder]
-        self.files = [path for path in paths if path.suffix.lower() in (".textgrid", ".ctm") and path.is_file()]
+        parsers = {path: parser_of(path) for path in paths if path.is_file()}
+        self.files = [path for path in parsers if _is_textgrid(path) or parsers[path] in (read_ctm, read_whisper)]
+        if not self.files and read_stm in parsers.values():
+            raise input_error(folder, None, f"STM holds phrases, {_NO_WORD_TIMES}")
         if not self.files:
-            raise input_error(folder, None, "holds no .TextGrid or .ctm files")
+            raise input_error(folder, None, "holds no .TextGrid or .ctm files, and no JSON from Whisper")
         self._tier = tier
         self._named: dict[str, list[_Source]] = defaultdict(list)
         for file in self.files:
-            if file.suffix.lower() == ".textgrid":
-                self._named[file.stem.casefold()].append(_Source(file))
+            if parsers[file] is not read_ctm:
+                self._named[(file.stem if _is_textgrid(file) else recording_name(file)).casefold()].append(
+                    _Source(file)
+                )
                 continue
-            recordings = read_ctm(file)
+            recordings: dict[str, list[Track]] = defaultdict(list)
+            for channel in read_ctm(file):
+                recordings[channel.recording].append(channel.words or [])
             for name, tracks in recordings.items():
                 for alias in {*_names(name), *([file.stem.casefold()] if len(recordings) == 1 else [])}:
                     self._named[alias].append(_Source(file, tracks))
@@ -76,67 +89,40 @@ class TimingFiles:
         if source.tracks is not None:
             return source.tracks
         if self._last_read is None or self._last_read[0] != source.file:
-            self._last_read = source.file, read_textgrid(source.file, self._tier)
+            file = source.file
+            self._last_read = file, _word_tiers(file, self._tier) if _is_textgrid(file) else _segment_words(file)
         return self._last_read[1]
 
 
-def read_textgrid(path: Path, tier: str | None) -> list[Track]:
-    """The word tiers. Praat itself reads the file, and so knows each of its formats and encodings."""
-    import parselmouth
-    from parselmouth.praat import call
+def _is_textgrid(path: Path) -> bool:
+    return path.suffix.lower() == ".textgrid"
 
-    try:
-        grid = parselmouth.read(str(path))
-        numbers = range(1, call(grid, "Get number of tiers") + 1)
-    except parselmouth.PraatError as error:
-        raise input_error(path, None, f"not a TextGrid that Praat can read: {str(error).splitlines()[0]}") from None
-    names = {
-        number: call(grid, "Get tier name", number) for number in numbers if call(grid, "Is interval tier", number)
-    }
-    wanted = WORD_TIERS if tier is None else (tier.strip().casefold(),)
+
+def _word_tiers(path: Path, tier: str | None) -> list[Track]:
+    tiers = read_tiers(path)
+    wanted = set(WORD_TIERS if tier is None else [tier.strip().casefold()])
     # With several speakers, the Montreal Forced Aligner writes `anna - words`.
-    chosen = [
-        number for number, name in names.items() if {name.casefold(), name.casefold().split(" - ")[-1]} & {*wanted}
-    ]
-    if not chosen and (tier is not None or len(names) != 1):
-        found = ", ".join(map(repr, names.values())) or "none"
+    chosen = [(name, words) for name, words in tiers if {name.casefold(), name.casefold().split(" - ")[-1]} & wanted]
+    if not chosen and (tier is not None or len(tiers) != 1):
+        found = ", ".join(repr(name) for name, _ in tiers) or "none"
         raise input_error(
             path, None, f"no tier {tier or 'words'!r} (its interval tiers: {found}); name one with --tier"
         )
-    queries = ("Get start time of interval", "Get end time of interval", "Get label of interval")
-    return [
-        _track(
-            [
-                Interval(*(call(grid, query, number, place) for query in queries))
-                for place in range(1, call(grid, "Get number of intervals", number) + 1)
-            ]
-        )
-        for number in chosen or names
-    ]
+    for name, words in chosen or tiers:
+        lengths = [len(_WORD.findall(word.text)) for word in words]
+        if 2 * sum(length for length in lengths if length >= _PHRASE_WORDS) > sum(lengths):
+            longest = textwrap.shorten(words[lengths.index(max(lengths))].text, 60, placeholder="…")
+            raise input_error(path, None, f"the tier {name!r} holds phrases, such as {longest!r}, {_NO_WORD_TIMES}")
+    return [words for _, words in chosen or tiers]
 
 
-def read_ctm(path: Path) -> dict[str, list[Track]]:
-    """Each recording's channels."""
-    recordings: dict[str, dict[str, list[Interval]]] = defaultdict(lambda: defaultdict(list))
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.strip() or line.lstrip().startswith(";;"):
-            continue
-        try:
-            recording, channel, begins, lasts, word, *_ = line.split()
-            start, duration = float(begins), float(lasts)
-        except ValueError:
-            problem = "expected recording, channel, start, duration and word, with spaces between them"
-            raise input_error(path, number, problem) from None
-        if not (0 <= start < math.inf and 0 <= duration < math.inf):
-            raise input_error(path, number, "the start and the duration must be seconds, from 0 up")
-        recordings[recording][channel].append(Interval(start, start + duration, word))
-    return {name: [_track(words) for words in channels.values()] for name, channels in recordings.items()}
-
-
-def _track(intervals: list[Interval]) -> Track:
-    # `the(2)` is a recogniser's second pronunciation of `the`.
-    labelled = (found._replace(label=re.sub(r"(?<=\w)\(\d\)$", "", found.label.strip())) for found in intervals)
-    return sorted((found for found in labelled if found.label.lower() not in _SILENCES), key=lambda found: found.start)
+def _segment_words(path: Path) -> list[Track]:
+    """Whisper's segments follow each other, whoever speaks."""
+    segments = list(read_whisper(path))
+    if segments and all(segment.words is None for segment in segments):
+        problem = f"holds phrases, {_NO_WORD_TIMES}. Whisper gives word times with --word_timestamps True"
+        raise input_error(path, None, problem)
+    return [[word for segment in segments for word in segment.words or ()]]
 
 
 def _names(written: str | None) -> list[str]:

@@ -1,7 +1,7 @@
-"""What transcripts hold besides words: filled pauses, partial words and markup."""
+"""What transcripts hold besides words: filled pauses, partial words, markup and NIST's conventions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 ENGLISH_FILLERS = (
@@ -10,28 +10,89 @@ ENGLISH_FILLERS = (
 )
 # In German, `er` and `um` are words.
 NEUTRAL_FILLERS = ("%hesitation%", "%hesitation")
+# A filled pause whose sound the transcript does not give.
+HESITATION = "%hesitation%"
 
-# `<unclear>`, `%partial%` and `[laughter]`.
-MARKUP = re.compile(r"</?[^\W\d][\w-]*/?>|%[^\W\d][\w-]*%|\[[^\W\d][\w-]*\]")
-# A word that the speaker broke off, such as `wen-`.
-PARTIAL_WORD = re.compile(r"(?<![\w'’-])[^\W\d_]++(?:['’][^\W\d_]*+)?[-~](?![\w-])")
+_NAME = r"[^\W\d][\w-]*"
+# `<unclear>`, `%partial%` and `[laughter]`, and NIST's `(%partial)` and `%laughter`.
+MARKUP = re.compile(rf"</?{_NAME}/?>|\(%{_NAME}%?\)|%{_NAME}%|\[{_NAME}\]|(?<!\S)%[^\W\d]{{3}}[\w-]*")
+_LETTERS = r"[^\W\d_]++(?:['’][^\W\d_]*+)?"
+# A word that the speaker broke off, such as `wen-`; NIST writes `(wen-)`, and `(-ent)` for one that lacks its start.
+PARTIAL_WORD = re.compile(rf"\((?:{_LETTERS}[-~]|-{_LETTERS})\)|(?<![\w'’-]){_LETTERS}[-~](?![\w-])")
+
+_LEFT_OUT = re.compile(r"\bIGNORE_TIME_SEGMENT_IN_SCORING\b", re.IGNORECASE)
+_ALTERNATIVE_MARK = re.compile(r"[{}]|(?<![^\s{}])[/@](?![^\s{}])")
+_TRAILING_OFF = re.compile(r"\s*(\.{2,}|…|-{2,}|[–—])|[-~]")
+_FOLLOWING_MARK = re.compile(r"\s*([,.!?])")
+
+_Span = tuple[int, int]
 
 
 def default_fillers(lang: str) -> tuple[str, ...]:
     return ENGLISH_FILLERS if lang == "en" else NEUTRAL_FILLERS
 
 
+def is_left_out(text: str) -> bool:
+    """Whether this is NIST's mark for a stretch that was not transcribed."""
+    return _LEFT_OUT.search(text) is not None
+
+
+def is_partial(token: str) -> bool:
+    return plain_mark(token) == "%partial%" or PARTIAL_WORD.fullmatch(token) is not None
+
+
+def plain_mark(word: str) -> str:
+    """`%hesitation%` for each of `(%HESITATION)`, `%hesitation` and so on. Any other word stays as it is."""
+    return f"%{word.strip('(%)').lower()}%" if word.startswith(("%", "(%")) and MARKUP.fullmatch(word) else word
+
+
+def find_fillers(text: str, fillers: Iterable[str]) -> list[_Span]:
+    """The character span of each filled pause, with the brackets of `(um)`."""
+    spans = (match.span() for match in _pattern(tuple(fillers)).finditer(text) if not _is_a_word(match, text))
+    return [(a - 1, b + 1) if text[a - 1 : a] + text[b : b + 1] == "()" else (a, b) for a, b in spans]
+
+
+def is_filler(word: str, fillers: Iterable[str]) -> bool:
+    """For a word without its context, in any letter case and with punctuation attached, as recognisers write it."""
+    word = word.lower()
+    return any(not re.search(r"\w", word[:start] + word[end:]) for start, end in find_fillers(word, fillers))
+
+
+def first_alternatives(text: str) -> str:
+    """NIST's `{ ok / okay / @ }` read as `ok`. The rest becomes spaces, so that offsets stay as they were."""
+    unsaid: list[_Span] = []
+    # For each open brace: where it stands, and where its first alternative ends.
+    opened: list[list[int]] = []
+    for mark in _ALTERNATIVE_MARK.finditer(text) if "{" in text else ():
+        if mark[0] == "{":
+            opened.append([mark.start()])
+        elif opened and mark[0] == "/":
+            opened[-1].append(mark.start())
+        elif opened and mark[0] == "}" and len(found := opened.pop()) > 1:
+            empty = text[found[0] + 1 : found[1]].strip() == "@"
+            unsaid += [(found[0], found[1] if empty else found[0] + 1), (found[1], mark.end())]
+    return _blanked(text, sorted(unsaid))
+
+
+def said_words(text: str, fillers: Sequence[str]) -> str:
+    """The text with spaces in place of its filled pauses and further alternatives."""
+    text = first_alternatives(text)
+    return _blanked(text, _filler_spans(text, fillers))
+
+
+def spoken_offsets(text: str, fillers: Sequence[str], cut: Callable[[str], list[_Span]]) -> list[_Span]:
+    """The tokens of a raw transcript: those that `cut` finds in `said_words`, with markup and partial words whole."""
+    said = said_words(text, fillers)
+    whole = [match.span() for match in MARKUP.finditer(said)]
+    whole += [match.span() for match in PARTIAL_WORD.finditer(_blanked(said, whole))]
+    return sorted(cut(_blanked(said, sorted(whole))) + whole)
+
+
 @cache
 def _pattern(fillers: tuple[str, ...]) -> re.Pattern[str]:
     spellings = "|".join(map(re.escape, sorted(fillers, key=len, reverse=True))) or "(?!)"
-    # Not a part of `uh-huh`, `'em` or `<um>`.
-    return re.compile(rf"(?<![\w'’<%\[])(?<!\w-)(?:{spellings})(?![\w>%\]]|['’-]\w)", re.IGNORECASE)
-
-
-def find_fillers(text: str, fillers: Iterable[str]) -> list[tuple[int, int]]:
-    """The character span of each filled pause."""
-    found = _pattern(tuple(fillers)).finditer(text)
-    return [match.span() for match in found if not _is_a_word(match, text)]
+    # Not a part of `uh-huh`, `'em` or `<um>`. Some corpora write `%um`.
+    return re.compile(rf"(?<![\w'’<%\[])(?<!\w-)%?(?:{spellings})(?![\w>%\]]|['’-]\w)", re.IGNORECASE)
 
 
 def _is_a_word(match: re.Match[str], text: str) -> bool:
@@ -42,3 +103,31 @@ def _is_a_word(match: re.Match[str], text: str) -> bool:
     if match[0] == "err":
         return before.split()[-1:] == ["to"]
     return match[0] == "ER" and not text.isupper()
+
+
+def _filler_spans(text: str, fillers: Sequence[str]) -> list[_Span]:
+    """A filler takes a trailing dash with it, and a comma or full stop that would be left doubled."""
+    spans: list[_Span] = []
+    said_last, position = ".", 0
+    for start, end in find_fillers(text, fillers):
+        if start < position:
+            continue
+        said_last = text[position:start].rstrip()[-1:] or said_last
+        if trailing := _TRAILING_OFF.match(text, end):
+            end = trailing.end()
+        mark = _FOLLOWING_MARK.match(text, end)
+        if mark and said_last in (".!?,;:" if mark[1] == "," else ".!?"):
+            end = mark.end()
+        spans.append((start, end))
+        position = end
+    return spans
+
+
+def _blanked(text: str, spans: Iterable[_Span]) -> str:
+    """`spans` are in order, and one may lie within another."""
+    pieces, position = [], 0
+    for start, end in spans:
+        start, end = max(start, position), max(end, position)
+        pieces += [text[position:start], " " * (end - start)]
+        position = end
+    return "".join([*pieces, text[position:]])

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import soxr
 
+import gedprep
 from gedprep import GedprepError, enrich_prosody, enrich_timing
 from gedprep.audio.decoding import SAMPLE_RATE
 
@@ -116,6 +117,7 @@ def test_bad_recordings_get_nulls_and_the_rest_are_done(stage, clips, sounds, sa
         "rows without values, as the audio is empty": ["r2"],
         "rows without values, as the audio is cut off": ["r3"],
         "rows without values, as they name no audio": ["r4"],
+        "rows without values, as they have no words": ["r5"],
     }
     assert [any(row["energy_mean"]) for row in stage(enrich_prosody, timed)] == [True] + [False] * 5
 
@@ -144,3 +146,21 @@ def test_audio_root_finds_moved_recordings_and_no_namesake(stage, clips, tmp_pat
 def test_new_times_remove_the_prosody_of_the_old(stage, clips):
     measured = stage(enrich_prosody, stage(enrich_timing, clips[:1]))
     assert not {"f0_mean", "duration_s"} & stage(enrich_timing, measured)[0].keys()
+
+
+@pytest.mark.parametrize("function", [enrich_timing, enrich_prosody])
+def test_a_table_of_which_no_recording_can_be_read_fails(stage, write, function):
+    row = {"tokens": ["go"], "start_s": [0.0], "end_s": [1.0]}
+    with pytest.raises(GedprepError, match=r"no recording could be read: .* such as r0, cannot be decoded"):
+        stage(function, [{**row, "audio": str(write("a.wav", "no audio"))}, row])
+
+
+def test_nist_marks_are_aligned_as_what_they_stand_for(stage, clips):
+    plain = next(gedprep.label([{"audio": clips[3]["audio"], "source": clips[3]["text"]}], policy="speech").rows())
+    text = clips[3]["text"].replace("um", "(%HESITATION)").replace("usually", "(usually-)")
+    marked = next(gedprep.label([{"audio": clips[3]["audio"], "source": text}], policy="speech").rows())
+    left_out = {**clips[3], "text": "IGNORE_TIME_SEGMENT_IN_SCORING"}
+    plain, marked, left_out = stage(enrich_timing, [plain, marked | {"id": "b"}, left_out])
+    assert np.abs(times(plain) - times(marked)).max() < 0.05
+    assert marked["after_filler"] == plain["after_filler"]
+    assert (left_out["start_s"], left_out["alignment_suspect"]) == ([None], None)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from parselmouth.praat import call
 
@@ -159,3 +161,66 @@ def test_words_that_are_written_without_spaces_get_their_own_times(matched):
 def test_a_start_column_that_goes_unused_is_named(matched, caplog, column, warns):
     matched({"tokens": ["go"], column: 0.0}, "go")
     assert (f"{column!r} was not used" in caplog.text) == warns
+
+
+def short_grid(*intervals, tier="words"):
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "0 9 <exists> 1", f'"IntervalTier" "{tier}" 0 9']
+    return "\n".join([*lines, str(len(intervals)), *(f'{a}\n{b}\n"{text}"' for a, b, text in intervals), ""])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("between", ["", "sp"])
+def test_an_interval_of_no_length_costs_no_word_its_times(stage, write, between, encoding):
+    grid = short_grid((0, 1, '""le""'), (1, 1, between), (1, 2, "café"), (2, 2, "a"), (2, 3, "fermé!"))
+    path = write("it's a $folder/a.TextGrid", grid.encode(encoding))
+    (row,) = stage(enrich_timing, [{"recording": "a", "text": "Le café a fermé"}], timings=path.parent)
+    assert spans(row) == "0:1 1:2 2:2 2:3"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.TextGrid", short_grid((0, 2, "we went home"), (2, 3, "yes"), tier="anna")),
+        ("a.TextGrid", short_grid((0, 2, "我昨天去学校看书"))),
+        ("a.json", '{"text": "We went home", "segments": [{"start": 0, "end": 2, "text": "We went home"}]}'),
+        ("a.stm", "a 1 anna 0 2 we went home"),
+    ],
+)
+def test_phrases_are_not_taken_for_words(stage, write, name, content):
+    with pytest.raises(GedprepError, match=r"holds phrases.*segment_start"):
+        stage(enrich_timing, [{"recording": "a", "text": "We went home"}], timings=write(f"t/{name}", content).parent)
+
+
+def test_a_phrase_among_words_gives_its_words_no_times(stage, write):
+    words = [(0, 1, "we"), (1, 2, "went home"), (2, 3, "all right"), (3, 4, "then"), (4, 5, "you know"), (5, 6, "so")]
+    path = write("t/a.TextGrid", short_grid(*words))
+    (row,) = stage(enrich_timing, [{"recording": "a", "text": "we went home alright then well so"}], timings=path)
+    assert spans(row) == "0:1 - - 2:3 3:4 - 5:6"
+
+
+@pytest.mark.parametrize("label", ["um,", "Um...", "(um)", "%um", "%HESITATION", "(%hesitation)"])
+def test_a_filler_in_a_ctm_is_no_word_however_it_is_written(stage, write, label):
+    path = write("a.ctm", f"a 1 0 1 we\na 1 1 1 {label}\na 1 2 1 go.\n")
+    (row,) = stage(enrich_timing, [{"recording": "a", "text": "we all go"}], timings=path)
+    assert (spans(row), row["after_filler"]) == ("0:1 - 2:3", [False, False, True])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("so that's it", "0:1 1:3 1:3 3:4"), ("so that is it", "0:1 1:2 2:3 3:4"), ("so it", "0:1 3:4")],
+)
+def test_of_a_ctms_alternatives_the_rows_own_is_taken(stage, write, text, expected):
+    lines = "0 1 so|* * <ALT_BEGIN>|* * @|* * <ALT>|1 2 that's|* * <ALT>|1 1 that|2 1 is|* * <ALT_END>|3 1 it"
+    path = write("a.ctm", "".join(f"a 1 {line}\n" for line in lines.split("|")))
+    (row,) = stage(enrich_timing, [{"recording": "a", "text": text}], timings=path)
+    assert (spans(row), row["alignment_score"]) == (expected, 1)
+
+
+@pytest.mark.parametrize(("name", "key"), [("a.json", "word"), ("a.mp3.words.json", "text")])
+def test_whispers_json_gives_word_times(stage, write, name, key):
+    words = [{key: text, "start": at, "end": at + 1} for at, text in enumerate([" We", "[*]", " left", " in"])]
+    segment = {"start": 0, "end": 5, "text": " We left in 1990.", "words": [*words, {key: "1990."}]}
+    write("t/settings.json", '{"model": "tiny"}')
+    path = write(f"t/{name}", json.dumps({"text": segment["text"], "segments": [segment]}, indent=1))
+    (row,) = stage(enrich_timing, [{"audio": "/gone/a.mp3", "text": "We left in 1990."}], timings=path.parent)
+    assert (spans(row), row["after_filler"][1]) == ("0:1 2:3 3:4 - -", True)

@@ -1,0 +1,1 @@
+"""Timed transcripts, as recognisers, aligners and scorers write them."""

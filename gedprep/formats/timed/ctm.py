@@ -1,0 +1,55 @@
+"""NIST's CTM: a timed word on each line."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from gedprep.core.errors import input_error
+from gedprep.core.files import read_lines
+from gedprep.formats.timed.utterances import Utterance, Word, check_times, likeliest, spoken
+from gedprep.text.transcript import is_left_out
+
+_NOTHING = "@"
+
+
+def read_ctm(path: Path, encoding: str | None = None) -> Iterator[Utterance]:
+    """One utterance for each channel of each recording. Its text has the first of any alternatives."""
+    channels: dict[tuple[str, str], tuple[int, list[Word]]] = {}
+    alternative: tuple[int, int] | None = None
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if not (fields := line.split()) or fields[0].startswith(";;"):
+            continue
+        mark = fields[4].upper() if len(fields) > 4 else None
+        if mark in ("<ALT_BEGIN>", "<ALT>", "<ALT_END>"):
+            if (alternative is None) != (mark == "<ALT_BEGIN>"):
+                raise input_error(path, number, f"{mark} is out of place; expected <ALT_BEGIN>, <ALT>s and <ALT_END>")
+            if alternative is None:
+                alternative = number, 0
+            else:
+                alternative = (alternative[0], alternative[1] + 1) if mark == "<ALT>" else None
+        elif mark == _NOTHING or is_left_out(line):
+            channels.setdefault((fields[0], fields[1]), (number, []))
+        else:
+            word = _word(path, number, fields)._replace(alternative=alternative)
+            channels.setdefault((fields[0], fields[1]), (number, []))[1].append(word)
+    if alternative:
+        raise input_error(path, alternative[0], "<ALT_BEGIN> has no <ALT_END>")
+    for (recording, channel), (line_number, words) in channels.items():
+        words = spoken(words)
+        text = " ".join(word.text for word in likeliest(words))
+        yield Utterance(line_number, recording, text, words=words, channel=channel)
+
+
+def _word(path: Path, number: int, fields: list[str]) -> Word:
+    try:
+        _, _, begins, lasts, text, *rest = fields
+        start, duration = float(begins), float(lasts)
+    except ValueError:
+        problem = "expected recording, channel, start, duration and word, with spaces between them"
+        raise input_error(path, number, problem) from None
+    check_times(path, number, start, start + duration)
+    try:
+        confidence = float(rest[0]) if rest else math.nan
+    except ValueError:
+        confidence = math.nan
+    return Word(start, round(start + duration, 6), text, confidence if math.isfinite(confidence) else None)

@@ -1,0 +1,55 @@
+"""What every timed format is read into."""
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from gedprep.core.errors import input_error
+
+_SILENCES = {"", "#", "+", "sil", "sp", "<sil>", "[sil]", "!sil", "<eps>", "<s>", "</s>", "<p:>"}
+
+
+class Word(NamedTuple):
+    """Times are seconds from the start of the recording. `text` may have punctuation attached."""
+
+    start: float
+    end: float
+    text: str
+    confidence: float | None = None
+    # Among alternatives: the line on which they begin, and which of them holds the word, from 0.
+    alternative: tuple[int, int] | None = None
+
+
+class Utterance(NamedTuple):
+    """A stretch of one speaker's speech. Without `start` and `end` it is the whole recording."""
+
+    line: int
+    recording: str
+    text: str
+    start: float | None = None
+    end: float | None = None
+    # Those that have times; None if the file gives no word times.
+    words: list[Word] | None = None
+    channel: str | None = None
+    speaker: str | None = None
+    # What an STM line has between angle brackets.
+    labels: tuple[str, ...] = ()
+
+
+def spoken(words: Iterable[Word]) -> list[Word]:
+    """In the order of speaking, without aligners' marks for silence."""
+    # `the(2)` is a recogniser's second pronunciation of `the`.
+    plain = (word._replace(text=re.sub(r"(?<=\w)\(\d\)$", "", word.text.strip())) for word in words)
+    return sorted((word for word in plain if word.text.lower() not in _SILENCES), key=lambda word: word.start)
+
+
+def likeliest(words: Iterable[Word]) -> list[Word]:
+    """Of each set of alternatives, the first."""
+    return [word for word in words if not (word.alternative and word.alternative[1])]
+
+
+def check_times(path: Path, line: int | None, start: float, end: float) -> None:
+    if not 0 <= start <= end < math.inf:
+        raise input_error(path, line, f"times must be seconds, from 0 up, and this goes from {start:g} to {end:g}")
