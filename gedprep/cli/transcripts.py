@@ -19,6 +19,9 @@ def transcripts() -> None:
 @transcripts.command()
 @click.argument("file")
 @options.output("The file to write, with a row for each recording: .csv or .jsonl.", "FILE")
+@click.option(
+    "--recognised", multiple=True, metavar="FILE", help="One more voice: a table from transcribe, CTM or Whisper JSON."
+)
 @click.option("--vote", is_flag=True, help="Only vote, even where there is audio.")
 @click.option("--audio-root", metavar="DIR", help="Where relative audio paths start.  [default: FILE's folder]")
 @_columns
@@ -45,8 +48,8 @@ def merge(file: str, output: str, **settings: Any) -> None:
 def compare(file: str, as_json: bool, **settings: Any) -> None:
     """Word error rate, string distance and annotators' agreement.
 
-    FILE is CSV, TSV or JSONL with a row for each transcription, or a table from `label`. A table also gives its edits
-    per 100 tokens, and Krippendorff's alpha on its token labels.
+    FILE is CSV, TSV or JSONL with a row for each transcription, a table, STM, CTM or Whisper's JSON. A table
+    also gives its edits per 100 tokens, and Krippendorff's alpha on its token labels.
     """
     from gedprep.transcripts.comparison import render
 

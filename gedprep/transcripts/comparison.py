@@ -3,17 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rapidfuzz.distance import OSA, Levenshtein
 
-from gedprep.core.errors import GedprepError
+from gedprep.audio.paths import audio_path
+from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.summary import Summary, log
 from gedprep.core.text_tables import plain_table
-from gedprep.table import TableSource
+from gedprep.table import TableSource, is_table
 from gedprep.table.groups import is_empty
+from gedprep.text.transcript import ENGLISH_FILLERS, HESITATION, is_filler, plain_mark
 from gedprep.transcripts.agreement import alpha, shared_tokens
 from gedprep.transcripts.reading import Recordings, Stretch, Transcription, columns_present, read_recordings
+from gedprep.transcripts.recognised import Recognised, is_recognised, same_recordings
 from gedprep.transcripts.words import plain_words
 
 _NO_VALUE = "(none)"
@@ -44,13 +48,24 @@ def compare_transcripts(
 ) -> dict[str, Any]:
     """Word error rate against `reference`, string distance within each recording, and agreement on token labels.
 
-    `file` and `reference` are each a sheet with a row for each transcription, or a table. Letter case and punctuation
-    count only if `exact`. A figure that the input cannot give is None. With `by`, `groups` holds the same figures for
+    `file` and `reference` are each a sheet with a row for each transcription, a table or a timed transcript. A
+    recogniser's output is cut into the reference's segments. Letter case and punctuation count only if `exact`.
+    A figure that the input cannot give is None. With `by`, `groups` holds the same figures for
     each value of that column. `notes` counts what was left out or treated specially.
     """
-    summary, words_of = Summary(), str.split if exact else plain_words
-    recordings, by = read_recordings(file, columns or {}, encoding, by, summary)
-    references = {} if reference is None else _references(reference, recordings, columns, encoding, words_of, summary)
+    summary, words_of = Summary(), str.split if exact else _compared_words
+    found: Recordings = {}
+    if reference is not None and is_recognised(file, encoding):
+        found, by = read_recordings(reference, columns or {}, encoding, by, summary)
+        folder = Path() if is_table(reference) else Path(str(reference)).parent
+        recordings = _cut_like(found, Recognised(file, encoding), folder, summary)
+    else:
+        recordings, by = read_recordings(file, columns or {}, encoding, by, summary)
+        if reference is not None:
+            # Its columns may have their usual names, or those that the other file has.
+            named = columns_present(reference, columns or {}, encoding)
+            found, _ = read_recordings(reference, named, encoding, None, summary)
+    references = {} if reference is None else _references(found, recordings, words_of, summary)
     overall = _Tally()
     groups: dict[str, _Tally] = defaultdict(_Tally)
     for stretch, rows in recordings.items():
@@ -126,7 +141,11 @@ def _measures(
     for row, own_words, text in zip(rows, words, texts, strict=True):
         sums: dict[str, float] = defaultdict(int, rows=1)
         for truth in references:
-            edits = Counter(_OPERATIONS[edit.tag] for edit in Levenshtein.editops(truth, own_words))
+            edits = Counter(
+                _OPERATIONS[edit.tag]
+                for edit in Levenshtein.editops(truth, own_words)
+                if edit.tag != "replace" or not _are_one_filler(truth[edit.src_pos], own_words[edit.dest_pos])
+            )
             errors = edits.total()
             pair = {"pairs": 1, "reference_words": len(truth), "words": len(own_words), "wer": errors / len(truth)}
             for name, value in {**pair, **edits, "errors": errors}.items():
@@ -139,21 +158,44 @@ def _measures(
         yield sums
 
 
+def _compared_words(text: str) -> list[str]:
+    return list(map(plain_mark, plain_words(text)))
+
+
+def _are_one_filler(*words: str) -> bool:
+    """`%hesitation%` stands for any of them."""
+    return HESITATION in words and all(is_filler(word, ENGLISH_FILLERS) for word in words)
+
+
 def _group(row: Transcription, by: str) -> str:
     value = row.cells.get(by)
     return _NO_VALUE if is_empty(value) else str(value)
 
 
+def _cut_like(references: Recordings, voice: Recognised, folder: Path, summary: Summary) -> Recordings:
+    """What the recogniser heard in each stretch of the references, with their cells."""
+    names = {
+        stretch: (stretch.recording, rows[0].audio and str(audio_path(rows[0].audio, folder).resolve()))
+        for stretch, rows in references.items()
+    }
+    matches = same_recordings(names.values(), voice.utterances)
+    cut = {
+        stretch: [Transcription(voice.text(matches[name], *stretch[1:]), None, None, references[stretch][0].cells)]
+        for stretch, name in names.items()
+        if name in matches
+    }
+    if not cut:
+        raise input_error(voice.name, None, f"it has no recording of the reference, such as {next(iter(names), '')}")
+    heard = sum(len(plain_words(found.text)) for utterances in voice.utterances.values() for found in utterances)
+    unused = heard - sum(len(plain_words(rows[0].text)) for rows in cut.values())
+    summary.count("recognised words outside the reference's segments, left out", voice.name, max(unused, 0))
+    return cut
+
+
 def _references(
-    source: TableSource,
-    recordings: Recordings,
-    columns: dict[str, str] | None,
-    encoding: str | None,
-    words_of: Callable[[str], list[str]],
-    summary: Summary,
+    found: Recordings, recordings: Recordings, words_of: Callable[[str], list[str]], summary: Summary
 ) -> dict[Stretch, list[list[str]]]:
-    """The words of each reference. Its columns may have their usual names, or those that the other file has."""
-    found, _ = read_recordings(source, columns_present(source, columns or {}, encoding), encoding, None, summary)
+    """The words of each reference."""
     if not found.keys() & recordings.keys():
         first, other = (str(next(iter(keys), "nothing")) for keys in (recordings, found))
         raise GedprepError(f"the reference shares no recording with the file; it has {other!r}, and the file {first!r}")

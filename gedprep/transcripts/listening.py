@@ -8,7 +8,7 @@ import numpy as np
 
 from gedprep.speech.readings import readings
 from gedprep.speech.recogniser import Arc, Recogniser
-from gedprep.text.transcript import MARKUP
+from gedprep.text.transcript import HESITATION, MARKUP
 from gedprep.transcripts.voting import Candidate
 
 # A candidate's prior is its votes, relative to the leader's, to this power. Acoustic scores are overconfident, so
@@ -46,7 +46,7 @@ def _ways(ballot: list[Candidate]) -> list[_Way]:
 
 def _spoken(key: str) -> Sequence[tuple[str, ...]]:
     """Markup such as `<unclear>` has no words of its own, and is left to the recogniser's silence and noise."""
-    if key.strip("%") == "hesitation" and key.startswith("%"):
+    if key == HESITATION:
         return _HESITATIONS
     return readings(MARKUP.sub(" ", key)) or [()]
 

@@ -1,5 +1,6 @@
 """`gedprep transcripts merge`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +14,12 @@ from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.sheet import Sheet
 from gedprep.formats.sheets.writing import check_sheet_output, path_from, write_sheet
 from gedprep.speech.recogniser import Recogniser
+from gedprep.table import TableSource
+from gedprep.text.transcript import is_left_out
 from gedprep.transcripts.listening import choose
-from gedprep.transcripts.reading import Recordings, Stretch, Transcription, open_sheet, sheet_recordings
+from gedprep.transcripts.network import MAX_WORDS
+from gedprep.transcripts.reading import LEFT_OUT, Recordings, Stretch, Transcription, open_sheet, sheet_recordings
+from gedprep.transcripts.recognised import Recognised, same_recordings
 from gedprep.transcripts.voting import Candidate, ballots
 from gedprep.transcripts.words import plain_words
 
@@ -38,6 +43,7 @@ def merge_transcripts(
     file: StrPath,
     output: StrPath,
     *,
+    recognised: TableSource | Sequence[TableSource] | None = None,
     vote: bool = False,
     audio_root: StrPath | None = None,
     columns: dict[str, str] | None = None,
@@ -48,15 +54,19 @@ def merge_transcripts(
     """Combine each recording's transcriptions in `file`, and write a sheet that `collect_serve` and `label` read.
 
     Where they differ, an English recogniser picks the words that fit the audio. Without audio, or with `vote`, the
-    majority wins.
+    majority wins. Each of `recognised`, such as a table from `transcribe`, is one more voice.
     """
     file, output = Path(file), Path(output)
-    check_sheet_output(output, [file])
+    sources = recognised if isinstance(recognised, list | tuple) else [] if recognised is None else [recognised]
+    voices = [Recognised(source, encoding) for source in sources]
+    check_sheet_output(output, [file, *(Path(voice.name) for voice in voices)])
     sheet, summary = open_sheet(file, columns, encoding), Summary()
     recordings = sheet_recordings(sheet, summary)
     tasks = _tasks(recordings, Path(audio_root or file.parent), summary)
     if not tasks:
         raise input_error(file, None, "every transcription is empty")
+    for voice in voices:
+        _add_voice(tasks, voice, summary)
     listens = not vote and any(task.audio for task in tasks)
     if listens:
         require_extra("speech", "pocketsphinx", "soundfile", "soxr", "num2words")
@@ -66,7 +76,7 @@ def merge_transcripts(
     for (text, method, counts), task in zip(progress("merging", results, total=len(tasks)), tasks, strict=True):
         summary.add(counts)
         summary.count(f"recordings {_METHODS[method]}")
-        name, start, end = task.stretch
+        name, start, end, _ = task.stretch
         audio = task.audio and path_from(output, task.audio)
         row: dict[str, Any] = dict(zip(_COLUMNS, (name, audio, start, end, text, len(task.texts), method), strict=True))
         for column, new_name in carried.items():
@@ -121,13 +131,29 @@ class _Merger:
 def _tasks(recordings: Recordings, root: Path, summary: Summary) -> list[_Task]:
     tasks = []
     for stretch, rows in recordings.items():
-        texts = [row.text for row in rows if plain_words(row.text)]
-        if len(texts) < len(rows):
-            summary.drop("no words", str(stretch), len(rows) - len(texts))
+        texts = []
+        for row in rows:
+            if is_left_out(row.text) or not plain_words(row.text):
+                summary.drop(LEFT_OUT if is_left_out(row.text) else "no words", str(stretch))
+            else:
+                texts.append(row.text)
         if texts:
             audio = next((audio_path(row.audio, root).resolve() for row in rows if row.audio), None)
             tasks.append(_Task(stretch, audio, texts))
     return tasks
+
+
+def _add_voice(tasks: list[_Task], voice: Recognised, summary: Summary) -> None:
+    """It comes last, so that a tie between it and one person goes to the person."""
+    names = [(task.stretch.recording, str(task.audio) if task.audio else None) for task in tasks]
+    if not (matches := same_recordings(names, voice.utterances)):
+        raise input_error(voice.name, None, f"it has none of the recordings, such as {tasks[0].stretch.recording!r}")
+    for task, name in zip(tasks, names, strict=True):
+        text = voice.text(matches[name], task.stretch.start, task.stretch.end) if name in matches else ""
+        if 0 < len(plain_words(text)) <= MAX_WORDS and not is_left_out(text):
+            task.texts.append(text)
+        else:
+            summary.count(f"recordings merged without {voice.name}, which has no words, or too many", str(task.stretch))
 
 
 def _carried_columns(sheet: Sheet, recordings: Recordings, summary: Summary) -> dict[str, str]:

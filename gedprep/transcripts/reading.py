@@ -1,5 +1,6 @@
 """Transcriptions from a sheet or a table, grouped by the stretch of speech that they transcribe."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -10,10 +11,15 @@ from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.summary import Summary
 from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.sheet import Sheet
+from gedprep.formats.timed.files import parser_of
+from gedprep.formats.timed.utterances import Utterance
 from gedprep.table import Table, TableSource, is_table, open_table
+from gedprep.text.transcript import first_alternatives, is_left_out
 from gedprep.transcripts.network import MAX_TRANSCRIPTIONS, MAX_WORDS
 
 MAX_CHARACTERS = 30_000
+LEFT_OUT = "marked IGNORE_TIME_SEGMENT_IN_SCORING"
+_TIMED_COLUMNS = ("recording", "channel", "speaker")
 _ROLES = ("source", "recording", "audio", "segment_start", "segment_end", "annotator", "id")
 _TABLE_COLUMNS = ("id", "item", "annotator", "tokens", "text", "labels", "edits")
 
@@ -22,9 +28,12 @@ class Stretch(NamedTuple):
     recording: str
     start: float | None = None
     end: float | None = None
+    # Only where an STM or CTM file has several for the recording.
+    channel: str | None = None
 
     def __str__(self) -> str:
-        return self.recording if self.start is None else f"{self.recording} from {self.start} s"
+        name = self.recording if self.channel is None else f"{self.recording}, channel {self.channel}"
+        return name if self.start is None else f"{name} from {self.start} s"
 
 
 class Annotation(NamedTuple):
@@ -52,12 +61,26 @@ Recordings = dict[Stretch, list[Transcription]]
 def read_recordings(
     source: TableSource, columns: Mapping[str, str], encoding: str | None, by: str | None, summary: Summary
 ) -> tuple[Recordings, str | None]:
-    """The rows of a sheet or a table, and the name that the column `by` has there."""
+    """The rows of a sheet, a table or a timed transcript, and the name that the column `by` has there."""
+    recordings, by = _all_rows(source, columns, encoding, by, summary)
+    for stretch, rows in recordings.items():
+        summary.count(f"rows {LEFT_OUT}, left out", str(stretch), sum(is_left_out(row.text) for row in rows))
+    kept = {stretch: [row for row in rows if not is_left_out(row.text)] for stretch, rows in recordings.items()}
+    return {stretch: rows for stretch, rows in kept.items() if rows}, by
+
+
+def _all_rows(
+    source: TableSource, columns: Mapping[str, str], encoding: str | None, by: str | None, summary: Summary
+) -> tuple[Recordings, str | None]:
     if is_table(source):
         table = open_table(source)
         by = by and table.scalar_column("--by", by)
         return _table_recordings(table, columns, [by] if by else [], summary), by
-    sheet = open_sheet(Path(str(source)), columns, encoding)
+    if parser := parser_of(path := Path(str(source)), encoding):
+        if by and plain_name(by) not in _TIMED_COLUMNS:
+            raise input_error(path, None, f"no column {by!r} (it has {', '.join(_TIMED_COLUMNS)})")
+        return _timed_recordings(path, list(parser(path, encoding))), by and plain_name(by)
+    sheet = open_sheet(path, columns, encoding)
     names = [*sheet.column_of.values(), *sheet.others]
     if by and by not in names:
         known = {plain_name(name): name for name in names} | sheet.column_of
@@ -69,7 +92,7 @@ def read_recordings(
 
 def columns_present(source: TableSource, columns: Mapping[str, str], encoding: str | None) -> dict[str, str]:
     """Those of `columns` that apply to this sheet or table."""
-    if not columns:
+    if not columns or (not is_table(source) and parser_of(Path(str(source)), encoding)):
         return {}
     if is_table(source):
         names = {name.casefold() for name in open_table(source).columns}
@@ -98,7 +121,9 @@ def sheet_recordings(sheet: Sheet, summary: Summary) -> Recordings:
             raise input_error(sheet.path, record.line, f"the {role} cell is empty; fill it in on every row")
         stretch = Stretch(name, sheet.seconds(record, "segment_start"), sheet.seconds(record, "segment_end"))
         rows = recordings.setdefault(stretch, [])
-        row = Transcription(roles["source"] or "", roles["annotator"], roles["audio"], record.cells)
+        row = Transcription(
+            _as_said(roles["source"] or "", stretch, summary), roles["annotator"], roles["audio"], record.cells
+        )
         if problem := _past_a_limit(row, rows) or _is_other_speech(row, rows):
             raise input_error(sheet.path, record.line, f"recording {stretch}: {problem}")
         rows.append(row)
@@ -108,6 +133,27 @@ def sheet_recordings(sheet: Sheet, summary: Summary) -> Recordings:
     for first, second in pairwise(in_order):
         if first.recording == second.recording and (first.end is None or (second.start or 0) < first.end):
             summary.count("segments that overlap another, kept apart because their times differ", str(second))
+    return recordings
+
+
+def _as_said(text: str, where: object, summary: Summary) -> str:
+    if (first := first_alternatives(text)) == text:
+        return text
+    summary.count("rows with { alternatives / in braces }, of which the first was taken", str(where))
+    return " ".join(first.split())
+
+
+def _timed_recordings(path: Path, utterances: list[Utterance]) -> Recordings:
+    channels = Counter(recording for recording, _ in {(found.recording, found.channel) for found in utterances})
+    recordings: Recordings = {}
+    for found in utterances:
+        stretch = Stretch(
+            found.recording, found.start, found.end, found.channel if channels[found.recording] > 1 else None
+        )
+        row = Transcription(found.text, None, None, {name: getattr(found, name) for name in _TIMED_COLUMNS})
+        if problem := _past_a_limit(row, rows := recordings.setdefault(stretch, [])):
+            raise input_error(path, None, f"recording {stretch}: {problem}")
+        rows.append(row)
     return recordings
 
 
@@ -124,7 +170,7 @@ def _table_recordings(table: Table, columns: Mapping[str, str], extra: Iterable[
         stretch = Stretch(name, cells.get("segment_start"), cells.get("segment_end")) if name else None
         tokens, edits = cells.pop("tokens"), cells.pop("edits", None)
         annotation = Annotation(tokens, cells.get("labels") or [], None if edits is None else len(edits))
-        text = cells.get("text") or " ".join(tokens)
+        text = _as_said(cells.get("text") or " ".join(tokens), cells["id"], summary)
         row = Transcription(text, cells["annotator"], cells.get("audio"), cells, annotation)
         by_recording.setdefault(stretch, []).append(row)
     recordings: Recordings = {}
