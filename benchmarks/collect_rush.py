@@ -33,8 +33,8 @@ class Server:
         self.port = 0
         self.start()
 
-    def start(self):
-        command = [*self._command, "--port", str(self.port)]
+    def start(self, *options):
+        command = [*self._command, *options, "--port", str(self.port)]
         self._process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.link = self._process.stdout.readline().strip()
         if not self.link:

@@ -8,10 +8,11 @@ from flask import Flask, Response, abort, render_template, request
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
-from gedprep.collect.leasing import Answer, Leases, NotYours
+from gedprep.collect.leasing import Answer, Leases, Refusal
 from gedprep.collect.playback import send_audio
 from gedprep.collect.store import Store
 from gedprep.core.errors import GedprepError
+from gedprep.core.printing import printable
 from gedprep.core.summary import log
 
 MAX_ANSWER_CHARACTERS = 10_000
@@ -19,7 +20,10 @@ MAX_ANSWER_CHARACTERS = 10_000
 MAX_REQUEST_BYTES = 256 * 1024
 
 _WORKER_ID = re.compile(r"\w[\w.@-]{0,99}")
-_PAGE_FILES = {"app.js": "text/javascript", "changes.js": "text/javascript", "style.css": "text/css"}
+_PAGE_FILES = {
+    "style.css": "text/css",
+    **{f"{name}.js": "text/javascript" for name in ("app", "carrying", "changes", "drafts", "player", "requests")},
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'",
     "Referrer-Policy": "no-referrer",
@@ -44,6 +48,7 @@ _Text = Annotated[str, Field(max_length=MAX_ANSWER_CHARACTERS), AfterValidator(_
 
 class _Next(BaseModel):
     another_unit: bool = False
+    drafts: frozenset[int] = frozenset()
 
 
 class _Skip(BaseModel):
@@ -89,15 +94,18 @@ def create_app(store: Store, leases: Leases, *, language: str = "English", instr
     def audio(item: int) -> Response:
         try:
             given = leases.item_given(_worker(), item)
-        except NotYours:
+        except Refusal:
             abort(404)
-        if not (given["audio"] and given["listed"]):
+        if not given["audio"]:
             abort(404)
+        if not given["listed"]:
+            abort(410, "This item was removed from the study. Skip it: that will not count as a skip.")
         return send_audio(store.absolute(given["audio"]), given["segment_start"], given["segment_end"])
 
     @app.post(f"{root}/next")
     def next_step() -> dict[str, Any]:
-        return leases.next_step(_worker(), another_unit=_Next.model_validate_json(request.get_data()).another_unit)
+        asked = _Next.model_validate_json(request.get_data())
+        return leases.next_step(_worker(), another_unit=asked.another_unit, drafts=asked.drafts)
 
     @app.post(f"{root}/submit")
     def submit() -> dict[str, bool]:
@@ -134,14 +142,14 @@ def _explain_errors(app: Flask) -> None:
         where = f" ({first['loc'][0]})" if first["loc"] else ""
         return {"error": f"Not saved{where}: {first['msg'].removeprefix('Value error, ')}."}, 400
 
-    @app.errorhandler(NotYours)
-    def not_yours(error: NotYours) -> Any:
-        return {"error": "This item is no longer yours. Reload the page to get your current one."}, 409
+    @app.errorhandler(Refusal)
+    def not_stored(error: Refusal) -> Any:
+        return {"error": str(error), "reason": error.reason}, 409
 
     @app.errorhandler(GedprepError)
     @app.errorhandler(OSError)
     def failed(error: Exception) -> Any:
-        log.warning(f"warning: {error}")
+        log.warning(f"warning: {printable(error)}")
         return {"error": "The study has a problem. Please try again."}, 503
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from gedprep.collect.store import Store, short_name
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import StrPath
+from gedprep.core.files import StrPath, check_output
 from gedprep.core.summary import Summary
 from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.writing import check_sheet_output, path_from, write_sheet
@@ -42,6 +42,7 @@ def collect_export(
         raise GedprepError("--min-heard must be a share from 0 to 1, such as 0.8")
     excluded = {exclude_workers} if isinstance(exclude_workers, str) else set(exclude_workers)
     with Store(store) as opened, opened.transaction(write=False) as db:
+        _protect_sources(output, opened, db)
         for worker in sorted(excluded - {row["worker"] for row in db.execute("SELECT worker FROM units")}):
             raise input_error(store, None, f"there is no worker {worker!r}; `gedprep collect status` lists them")
         submissions = db.execute(
@@ -67,8 +68,22 @@ def collect_export(
     used = dict.fromkeys(name for row in rows for name, value in row.items() if value is not None)
     write_sheet(output, list(dict.fromkeys([*filter(used.__contains__, _COLUMNS), *used])), rows)
     summary.kept = len(rows)
+    if "audio" in used:
+        summary.notes.append("label it with --policy speech --ignore-punct-case, or each added capital is an error")
     summary.report("collect export", output, "submissions")
     return output
+
+
+def _protect_sources(output: Path, store: Store, db: sqlite3.Connection) -> None:
+    manifests = [store.absolute(path) for (path,) in db.execute("SELECT path FROM manifests")]
+    recordings = db.execute("SELECT DISTINCT audio FROM items WHERE audio IS NOT NULL")
+    check_output(output, [*manifests, *(store.absolute(path) for (path,) in recordings)])
+    # A store of format 1 names no manifest, and one that has moved on its own names the wrong place.
+    if output.exists() and not (manifests and all(path.exists() for path in manifests)):
+        with output.open("rb") as stream:
+            first_line = stream.readline(1 << 16)
+        if first_line and not all(name in first_line for name in (b"item", b"annotator", b"corrected")):
+            raise GedprepError(f"{output} is no earlier export, and may be the study's manifest; choose another output")
 
 
 def _row(sent: sqlite3.Row, audio: str | None) -> dict[str, Any]:

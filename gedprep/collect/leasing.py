@@ -1,39 +1,27 @@
 """Who works on what. Each method is one transaction, so a rush of workers is served as if one by one."""
 
-import secrets
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+from gedprep.collect.rules import Rules
 from gedprep.collect.store import Store
-from gedprep.core.errors import GedprepError
 
-# No 0, 1, I or O, which people mistake for each other.
-_CODE_CHARACTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
-_CODE_LENGTH = 8
 _SENT = ("submitted", "surplus")
+_TASKS = (
+    "SELECT tasks.*, size, source, prompt, audio, segment_start, segment_end, coverage, listed FROM tasks "
+    "JOIN items ON item = items.number JOIN units ON units.worker = tasks.worker AND units.number = unit"
+)
 
 
-class NotYours(Exception):
-    """The worker does not hold this item."""
+class Refusal(Exception):
+    """Nothing was stored. The message is for the worker, and `reason` for their page."""
 
-
-@dataclass(frozen=True)
-class Rules:
-    unit_size: int = 12
-    cap: int = 3
-    lease_minutes: float = 30
-    max_units: int = 1
-    completion_code: str | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("unit_size", "cap", "max_units"):
-            if not 1 <= getattr(self, name) <= 1_000_000:
-                raise GedprepError(f"--{name.replace('_', '-')} must be from 1 to 1,000,000")
-        if not self.lease_minutes > 0:
-            raise GedprepError("--lease-minutes must be above 0")
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -53,74 +41,106 @@ class Leases:
         with store.transaction() as db:
             db.execute("UPDATE study SET cap = ?", [rules.cap])
 
-    def next_step(self, worker: str, *, another_unit: bool = False) -> dict[str, Any]:
-        """What the worker's page shows now: an item, the completion code, or that there is no work."""
+    def next_step(self, worker: str, *, another_unit: bool = False, drafts: Collection[int] = ()) -> dict[str, Any]:
+        """What the worker's page shows now: an item, the completion code, or that there is no work.
+
+        `drafts` are the items for which the worker's browser holds unsaved text.
+        """
         with self._store.transaction() as db:
             self._expire_leases(db)
-            unit = db.execute("SELECT * FROM units WHERE worker = ? ORDER BY number DESC", [worker]).fetchone()
-            if unit is None or (another_unit and unit["code"] and unit["number"] < self._rules.max_units):
-                unit = self._open_unit(db, worker, unit["number"] + 1 if unit else 1) or unit
-            if unit is None:
-                return {"state": "no_work"}
-            done = _sent_in_unit(db, worker, unit["number"])
-            code = unit["code"]
-            if code is None:
-                if item := _held_item(db, worker) or self._lease(db, worker, unit["number"]):
-                    shown = {"item": item["number"], "source": item["source"], "prompt": item["prompt"]}
-                    return {"state": "item", "done": done, "size": unit["size"], "audio": bool(item["audio"]), **shown}
-                if not done:
-                    return {"state": "no_work"}
-                # The work ran out part-way, which is no fault of the worker's.
-                code = self._finish(db, worker, unit["number"])
-            more = unit["number"] < self._rules.max_units and self._least_covered(db, worker) is not None
-            return {"state": "finished", "done": done, "size": unit["size"], "code": code, "more": more}
+            last = db.execute(f"{_TASKS} WHERE tasks.worker = ? ORDER BY tasks.number DESC", [worker]).fetchone()
+            step = self._step(db, worker, another_unit, drafts)
+            if last and last["state"] == "expired" and not last["listed"]:
+                step["withdrawn"] = True
+            earned = db.execute("SELECT code FROM units WHERE worker = ? AND code NOT NULL ORDER BY number", [worker])
+            if codes := [code for (code,) in earned]:
+                step["codes"] = codes
+            return step
 
     def submit(self, worker: str, item: int, answer: Answer) -> None:
-        """Store the answer. If the worker has already sent one for this item, the first stands."""
+        """Store the answer, however late. The same answer may be sent again, but not a different one."""
         with self._store.transaction() as db:
             self._expire_leases(db)
             task = _task(db, worker, item)
-            if task["state"] in _SENT:
-                return
-            _check_open(db, task)
-            state = "submitted"
-            if task["state"] == "expired":
-                if task["coverage"] < self._rules.cap:
-                    db.execute("UPDATE items SET coverage = coverage + 1 WHERE number = ?", [item])
-                else:
-                    state = "surplus"
             heard = (answer.transcript, answer.played, answer.heard) if task["audio"] else (task["source"], None, None)
+            if task["state"] in _SENT and (task["transcript"], task["corrected"]) == (heard[0], answer.corrected):
+                return
+            _check_open(task)
+            has_place = task["state"] == "leased" or self._take_place(db, task)
             db.execute(
                 "UPDATE tasks SET state = ?, closed_at = ?, corrected = ?, transcript = ?, played = ?, heard = ? "
                 "WHERE number = ?",
-                [state, self._clock(), answer.corrected, *heard, task["number"]],
+                ["submitted" if has_place else "surplus", self._clock(), answer.corrected, *heard, task["number"]],
             )
-            if _sent_in_unit(db, worker, task["unit"]) >= task["size"]:
+            if _count(db, worker, task["unit"], _SENT) >= task["size"]:
                 self._finish(db, worker, task["unit"])
 
     def skip(self, worker: str, item: int) -> None:
-        """Hand the item back. It does not count towards the worker's unit."""
+        """Hand the item back. It does not count towards the worker's unit, nor as a skip if it left the study."""
         with self._store.transaction() as db:
             task = _task(db, worker, item)
-            if task["state"] in ("leased", "expired"):
-                freed = task["state"] == "leased"
-                db.execute(
-                    "UPDATE items SET coverage = coverage - ?, skips = skips + 1 WHERE number = ?", [freed, item]
-                )
-                db.execute(
-                    "UPDATE tasks SET state = 'skipped', closed_at = ? WHERE number = ?",
-                    [self._clock(), task["number"]],
-                )
+            if task["state"] not in ("leased", "expired") or not task["listed"]:
+                return
+            if not self._skips_left(db, worker, task["unit"]):
+                raise Refusal("no_skips", "You cannot skip any more items. Please do this one as well as you can.")
+            freed = task["state"] == "leased"
+            db.execute("UPDATE items SET coverage = coverage - ?, skips = skips + 1 WHERE number = ?", [freed, item])
+            db.execute(
+                "UPDATE tasks SET state = 'skipped', closed_at = ? WHERE number = ?", [self._clock(), task["number"]]
+            )
 
     def item_given(self, worker: str, item: int) -> sqlite3.Row:
         with self._store.transaction(write=False) as db:
             return _task(db, worker, item)
 
+    def _step(self, db: sqlite3.Connection, worker: str, another_unit: bool, drafts: Collection[int]) -> dict[str, Any]:
+        unit = db.execute("SELECT * FROM units WHERE worker = ? ORDER BY number DESC", [worker]).fetchone()
+        if unit is None or (another_unit and unit["code"] and unit["number"] < self._rules.max_units):
+            unit = self._open_unit(db, worker, unit["number"] + 1 if unit else 1) or unit
+        if unit is None:
+            return {"state": "no_work"}
+        number, code = unit["number"], unit["code"]
+        progress = {"done": _count(db, worker, number, _SENT), "size": unit["size"]}
+        if code is None:
+            if task := self._resume(db, worker, number, drafts) or self._lease(db, worker, number):
+                shown = {name: task[name] for name in ("item", "source", "prompt")} | {"audio": bool(task["audio"])}
+                return {"state": "item", **progress, **shown, "skips_left": self._skips_left(db, worker, number)}
+            if not progress["done"]:
+                return {"state": "no_work"}
+            # The work ran out part-way, which is no fault of the worker's.
+            code = self._finish(db, worker, number)
+        more = number < self._rules.max_units and self._least_covered(db, worker) is not None
+        return {"state": "finished", **progress, "code": code, "url": self._rules.return_link(code), "more": more}
+
     def _expire_leases(self, db: sqlite3.Connection) -> None:
-        overdue = "SELECT number, item FROM tasks WHERE state = 'leased' AND expires_at <= ?"
-        for number, item in db.execute(overdue, [self._clock()]).fetchall():
-            db.execute("UPDATE tasks SET state = 'expired' WHERE number = ?", [number])
-            db.execute("UPDATE items SET coverage = coverage - 1 WHERE number = ?", [item])
+        overdue = f"{_TASKS} WHERE state = 'leased' AND (expires_at <= ? OR NOT listed)"
+        for task in db.execute(overdue, [self._clock()]).fetchall():
+            db.execute("UPDATE tasks SET state = 'expired' WHERE number = ?", [task["number"]])
+            db.execute("UPDATE items SET coverage = coverage - 1 WHERE number = ?", [task["item"]])
+
+    def _resume(self, db: sqlite3.Connection, worker: str, unit: int, drafts: Collection[int]) -> sqlite3.Row | None:
+        """The item that the worker was on. After its lease, they get it back if it has room or they have a draft."""
+        query = f"{_TASKS} WHERE tasks.worker = ? AND unit = ? ORDER BY tasks.number"
+        tasks = db.execute(query, [worker, unit]).fetchall()
+        for task in tasks:
+            if task["state"] == "leased":
+                return task
+            if task["state"] == "expired" and task["listed"] and (task["item"] in drafts or task is tasks[-1]):
+                if self._take_place(db, task):
+                    renewal = [self._clock() + 60 * self._rules.lease_minutes, task["number"]]
+                    db.execute("UPDATE tasks SET state = 'leased', expires_at = ? WHERE number = ?", renewal)
+                    return task
+                if task["item"] in drafts:
+                    return task
+        return None
+
+    def _take_place(self, db: sqlite3.Connection, task: sqlite3.Row) -> bool:
+        """Count an expired task towards its item again, unless others have filled it since."""
+        query = "UPDATE items SET coverage = coverage + 1 WHERE number = ? AND coverage < ?"
+        return bool(db.execute(query, [task["item"], self._rules.cap]).rowcount)
+
+    def _skips_left(self, db: sqlite3.Connection, worker: str, unit: int) -> int:
+        return max(self._rules.max_skips - _count(db, worker, unit, ["skipped"]), 0)
 
     def _open_unit(self, db: sqlite3.Connection, worker: str, number: int) -> dict[str, Any] | None:
         if self._least_covered(db, worker) is None:
@@ -138,46 +158,37 @@ class Leases:
         ).fetchone()
 
     def _lease(self, db: sqlite3.Connection, worker: str, unit: int) -> sqlite3.Row | None:
-        if item := self._least_covered(db, worker):
-            now = self._clock()
-            db.execute(
-                "INSERT INTO tasks (worker, unit, item, state, leased_at, expires_at) VALUES (?, ?, ?, 'leased', ?, ?)",
-                [worker, unit, item["number"], now, now + 60 * self._rules.lease_minutes],
-            )
-            db.execute("UPDATE items SET coverage = coverage + 1 WHERE number = ?", [item["number"]])
-        return item
+        if not (item := self._least_covered(db, worker)):
+            return None
+        now = self._clock()
+        db.execute(
+            "INSERT INTO tasks (worker, unit, item, state, leased_at, expires_at) VALUES (?, ?, ?, 'leased', ?, ?)",
+            [worker, unit, item["number"], now, now + 60 * self._rules.lease_minutes],
+        )
+        db.execute("UPDATE items SET coverage = coverage + 1 WHERE number = ?", [item["number"]])
+        return _task(db, worker, item["number"])
 
     def _finish(self, db: sqlite3.Connection, worker: str, unit: int) -> str:
-        code = self._rules.completion_code or "".join(secrets.choice(_CODE_CHARACTERS) for _ in range(_CODE_LENGTH))
+        code = self._rules.new_code()
         db.execute("UPDATE units SET code = ? WHERE worker = ? AND number = ? AND code IS NULL", [code, worker, unit])
         return code
 
 
-def _held_item(db: sqlite3.Connection, worker: str) -> sqlite3.Row | None:
-    return db.execute(
-        "SELECT items.* FROM tasks JOIN items ON item = items.number WHERE worker = ? AND state = 'leased'", [worker]
-    ).fetchone()
-
-
 def _task(db: sqlite3.Connection, worker: str, item: int) -> sqlite3.Row:
-    task = db.execute(
-        "SELECT tasks.*, size, source, audio, segment_start, segment_end, coverage, listed FROM tasks "
-        "JOIN items ON item = items.number JOIN units ON units.worker = tasks.worker AND units.number = unit "
-        "WHERE tasks.worker = ? AND item = ?",
-        [worker, item],
-    ).fetchone()
+    task = db.execute(f"{_TASKS} WHERE tasks.worker = ? AND item = ?", [worker, item]).fetchone()
     if task is None:
-        raise NotYours
+        raise Refusal("closed", "Not saved: this item is not yours.")
     return task
 
 
-def _check_open(db: sqlite3.Connection, task: sqlite3.Row) -> None:
-    """A late answer is welcome until the worker has been given another item in its place."""
-    later = db.execute("SELECT 1 FROM tasks WHERE worker = ? AND number > ?", [task["worker"], task["number"]])
-    if later.fetchall() or task["state"] == "skipped":
-        raise NotYours
+def _check_open(task: sqlite3.Row) -> None:
+    if task["state"] in _SENT:
+        message = "Not saved: you already saved a different answer to this item, perhaps in another tab. It stands."
+        raise Refusal("closed", message)
+    if task["state"] == "skipped":
+        raise Refusal("closed", "Not saved: you already skipped this item, perhaps in another tab.")
 
 
-def _sent_in_unit(db: sqlite3.Connection, worker: str, unit: int) -> int:
-    query = "SELECT count(*) FROM tasks WHERE worker = ? AND unit = ? AND state IN (?, ?)"
-    return db.execute(query, [worker, unit, *_SENT]).fetchone()[0]
+def _count(db: sqlite3.Connection, worker: str, unit: int, states: Collection[str]) -> int:
+    tasks = db.execute("SELECT state FROM tasks WHERE worker = ? AND unit = ?", [worker, unit])
+    return sum(state in states for (state,) in tasks)

@@ -61,6 +61,7 @@ def store_items(store: Store, items: list[Item], manifest: Path, summary: Summar
     with store.transaction() as db:
         query = "SELECT * FROM items WHERE number IN (SELECT item FROM tasks)"
         given_out = {row["name"]: row for row in db.execute(query)}
+        db.execute("INSERT OR IGNORE INTO manifests VALUES (?)", [store.relative(manifest.resolve())])
         db.execute("UPDATE items SET listed = 0")
         for item in items:
             if (old := given_out.pop(item.name, None)) and (

@@ -4,7 +4,8 @@ import logging
 from pathlib import Path
 from wsgiref.types import WSGIApplication
 
-from gedprep.collect.leasing import Leases, Rules
+from gedprep.collect.leasing import Leases
+from gedprep.collect.rules import Rules
 from gedprep.collect.store import Store, default_store
 from gedprep.core.errors import GedprepError, require_extra
 from gedprep.core.files import StrPath, check_output
@@ -25,7 +26,9 @@ def collect_serve(
     cap: int = 3,
     lease_minutes: float = 30,
     max_units: int = 1,
+    max_skips: int = 3,
     completion_code: str | None = None,
+    completion_url: str | None = None,
     language: str = "English",
     instructions: str | None = None,
     columns: dict[str, str] | None = None,
@@ -42,13 +45,13 @@ def collect_serve(
     from gedprep.collect.app import MAX_REQUEST_BYTES, create_app
     from gedprep.collect.manifest import read_manifest, store_items
 
-    rules = Rules(unit_size, cap, lease_minutes, max_units, completion_code)
+    rules = Rules(unit_size, cap, lease_minutes, max_units, completion_code, max_skips, completion_url)
     if not 0 <= port <= 65535:
         raise GedprepError("--port must be from 0 to 65535")
     manifest = Path(manifest)
     items, summary = read_manifest(manifest, columns or {}, encoding)
     path = Path(store) if store else default_store(manifest)
-    check_output(path, [manifest])
+    check_output(path, {manifest, *(item.audio for item in items if item.audio)})
     with Store(path, create=True) as opened:
         app: WSGIApplication
         # The port is taken before the store is changed, so that starting a study twice leaves the first as it was.

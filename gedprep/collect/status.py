@@ -8,6 +8,7 @@ from typing import Any
 
 from gedprep.collect.store import Store
 from gedprep.core.files import StrPath
+from gedprep.core.printing import printable
 from gedprep.core.text_tables import plain_table
 
 MOST_SKIPPED_SHOWN = 10
@@ -55,6 +56,7 @@ def _tally(tasks: list[Any]) -> dict[str, Any]:
         "unchanged": sum(not task["changed"] for task in sent),
         "not_played": sum(task["played"] == 0 for task in sent),
         "median_seconds": round(statistics.median(task["seconds"] for task in sent), 1) if sent else None,
+        "total_seconds": round(sum(task["seconds"] or 0 for task in tasks), 1),
     }
 
 
@@ -70,12 +72,14 @@ def render(result: dict[str, Any]) -> str:
         f"workers      {len(workers):,}, of whom {finished:,} finished a unit",
     ]
     if skipped := list(result["skips_by_item"].items())[:MOST_SKIPPED_SHOWN]:
-        lines.append(f"most skipped {', '.join(f'{name} ({skips})' for name, skips in skipped)}")
+        lines.append(f"most skipped {', '.join(f'{printable(name)} ({skips})' for name, skips in skipped)}")
     if workers:
-        cells: list[list[object]] = [["worker", "saved", "skipped", "unchanged", "not played", "median s", "code"]]
+        header = ["worker", "saved", "skipped", "unchanged", "not played", "median s", "total min", "code"]
+        cells: list[list[object]] = [[*header]]
         for name, worker in workers.items():
             counts = [worker["submitted"] + worker["surplus"], *map(worker.get, ("skipped", "unchanged", "not_played"))]
             seconds = "-" if worker["median_seconds"] is None else f"{worker['median_seconds']:.0f}"
-            cells.append([name, *counts, seconds, " ".join(worker["codes"]) or "-"])
+            minutes = f"{worker['total_seconds'] / 60:.1f}"
+            cells.append([name, *counts, seconds, minutes, " ".join(worker["codes"]) or "-"])
         lines += ["", plain_table(cells)]
     return "\n".join(lines)

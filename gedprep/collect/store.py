@@ -12,7 +12,7 @@ from gedprep.core.errors import input_error
 from gedprep.core.files import check_file
 from gedprep.core.fingerprints import joint_hash
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"GEDc")
 BUSY_TIMEOUT_S = 30
 
@@ -60,6 +60,8 @@ _SCHEMA = (
     )""",
     "CREATE INDEX live_leases ON tasks (expires_at) WHERE state = 'leased'",
 )
+# What format 2 adds to format 1: each manifest that the study was served from, relative to the store's folder.
+_MANIFESTS = "TABLE manifests (path TEXT PRIMARY KEY)"
 
 
 class Store:
@@ -103,12 +105,12 @@ class Store:
             self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield self._connection
 
-    def relative(self, audio: Path) -> str:
-        """Audio is stored relative to the store, so that a study's folder can move."""
-        return Path(os.path.relpath(audio, self.path.resolve().parent)).as_posix()
+    def relative(self, file: Path) -> str:
+        """Paths are stored relative to the store, so that a study's folder can move."""
+        return Path(os.path.relpath(file, self.path.resolve().parent)).as_posix()
 
-    def absolute(self, audio: str) -> Path:
-        return Path(os.path.normpath(self.path.resolve().parent / audio))
+    def absolute(self, stored: str) -> Path:
+        return Path(os.path.normpath(self.path.resolve().parent / stored))
 
     def _prepare(self, create: bool) -> None:
         self._connection.row_factory = sqlite3.Row
@@ -119,12 +121,18 @@ class Store:
                 for statement in _SCHEMA:
                     db.execute(statement)
                 db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                db.execute("PRAGMA user_version = 1")
                 db.execute("INSERT INTO study (secret) VALUES (?)", [secrets.token_hex(16)])
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise input_error(self.path, None, self._not_a_store())
             if (version := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
                 raise input_error(self.path, None, f"store format {version} needs a newer gedprep")
+            if version == 1 and create:
+                db.execute(f"CREATE {_MANIFESTS}")
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            elif version == 1:
+                # Only the server may change the file.
+                db.execute(f"CREATE TEMP {_MANIFESTS}")
             self.secret: str = db.execute("SELECT secret FROM study").fetchone()[0]
 
     def _not_a_store(self) -> str:

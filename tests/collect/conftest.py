@@ -4,9 +4,12 @@ import soundfile
 
 from benchmarks.collect_rush import Server
 from gedprep.collect.app import create_app
-from gedprep.collect.leasing import Leases, Rules
+from gedprep.collect.leasing import Leases
 from gedprep.collect.manifest import read_manifest, store_items
+from gedprep.collect.rules import Rules
 from gedprep.collect.store import Store
+
+PATIENCE_MS = 30_000
 
 
 class Study:
@@ -76,3 +79,26 @@ def serve():
     yield serve
     for server in started:
         server.kill()
+
+
+@pytest.fixture(scope="session")
+def expect():
+    expect = pytest.importorskip("playwright.sync_api").expect
+    expect.set_options(timeout=PATIENCE_MS)
+    return expect
+
+
+@pytest.fixture
+def context(browser):
+    """One worker's browser, in which no page may raise an error or open a dialog."""
+    faults = []
+    with browser.new_context() as context:
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("dialog", lambda dialog: faults.append(dialog.message))
+        yield context
+    assert not faults
+
+
+@pytest.fixture
+def page(context):
+    return context.new_page()

@@ -80,11 +80,15 @@ def test_a_bad_submission_is_explained_and_not_stored(study, answer, status):
     assert gedprep.collect_status(study.path)["submitted"] == 0
 
 
-def test_a_repeated_submission_is_stored_once(study, tmp_path):
-    study = study(3)
+def test_an_answer_may_be_repeated_but_a_different_one_is_refused(study, tone, tmp_path):
+    tone("a.wav")
+    study = study("id,audio,source\n1,a.wav,hello\n2,a.wav,hello\n")
     step = study.work("w", corrected="first")
     study.next("w")
-    assert study.submit("w", step, corrected="second").status_code == 200
+    assert study.submit("w", step, corrected="first ", heard=0.5).status_code == 200
+    for other in ({"corrected": "second"}, {"corrected": "first", "transcript": "hallo"}):
+        refused = study.submit("w", step, **other)
+        assert (refused.status_code, "a different answer" in refused.json["error"]) == (409, True)
     lines = gedprep.collect_export(study.path, tmp_path / "out.csv").read_text().splitlines()
     assert len(lines) == 2
-    assert "first" in lines[1]
+    assert "hello,first" in lines[1]

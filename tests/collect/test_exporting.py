@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -73,7 +75,42 @@ def test_mistaken_filters_write_nothing(spoken, command, tmp_path, options, mess
 def test_status_shows_each_worker(spoken, command):
     lines = [line.split() for line in command("collect", "status", spoken.path).stdout.splitlines()]
     assert ["coverage", "1", "with", "6"] in lines
-    assert ["deaf", "1", "0", "1", "1", "60", "-"] in lines
+    assert ["deaf", "1", "0", "1", "1", "60", "1.0", "-"] in lines
+
+
+def test_status_counts_time_on_skipped_items_and_shows_names_as_text(study, command):
+    study = study("id,source\na\x1b[2J,one\nb\x1b[2J,two\n", completion_code="\x1b[2J")
+    step = study.next("w")
+    study.now += 30
+    study.post("skip", "w", item=step["item"])
+    study.work("w", 60)
+    study.next("w")
+    worker = gedprep.collect_status(study.path)["workers"]["w"]
+    assert (worker["skipped"], worker["median_seconds"], worker["total_seconds"]) == (1, 60, 90)
+    assert command("collect", "status", study.path).stdout.count(r"\x1b[2J") == 2
+
+
+def test_an_export_replaces_an_export_but_nothing_that_the_study_was_made_from(spoken, command, tmp_path):
+    manifest, before = tmp_path / "items.csv", (tmp_path / "items.csv").read_bytes()
+    (tmp_path / "link.csv").symlink_to(manifest)
+    (tmp_path / "sound.csv").symlink_to(tmp_path / "a.wav")
+    for output in (manifest, tmp_path / "link.csv", tmp_path / "sound.csv"):
+        assert "would overwrite" in command("collect", "export", spoken.path, "-o", output, fails=True).output
+    renamed = manifest.rename(tmp_path / "renamed.csv")
+    assert "may be the study's manifest" in command("collect", "export", spoken.path, "-o", renamed, fails=True).output
+    assert renamed.read_bytes() == before
+    for name in ("a.csv", "a.csv", "a.jsonl", "a.jsonl"):
+        command("collect", "export", spoken.path, "-o", tmp_path / name)
+
+
+def test_the_recipe_that_an_export_names_leaves_capitals_and_full_stops_unmarked(study, tone, command, tmp_path):
+    tone("a.wav")
+    study = study("audio,source\na.wav,she like london\n")
+    study.work("w", corrected="She likes London.")
+    flags = re.search("label it with (.*?),", command("collect", "export", study.path, "-o", tmp_path / "a.csv").log)[1]
+    command("label", tmp_path / "a.csv", "-o", tmp_path / "t.parquet", "--jobs", 1, *flags.split())
+    assert next(gedprep.open_table(tmp_path / "t.parquet").rows())["labels"] == [0, 1, 0]
+    assert flags in (Path(__file__).parents[2] / "docs/collecting.md").read_text()
 
 
 def test_the_manifest_is_not_mistaken_for_the_store(spoken, command, tmp_path):

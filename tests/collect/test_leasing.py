@@ -29,7 +29,40 @@ def test_a_second_unit_starts_only_on_request(study):
     study = study(5, unit_size=1, max_units=2, completion_code="C1")
     first = study.work("a")
     assert (study.next("a")["code"], study.next("a")["more"]) == ("C1", True)
-    assert study.next("a", another_unit=True)["item"] != first["item"]
+    second = study.next("a", another_unit=True)
+    assert (second["item"] != first["item"], second["codes"]) == (True, ["C1"])
+
+
+def test_the_way_back_is_told_only_with_the_code(study):
+    study = study(1, completion_code="A&B", completion_url="https://example.org/done?code={code}")
+    assert "example.org" not in study.get("", "a").text + str(study.work("a"))
+    assert study.next("a")["url"] == "https://example.org/done?code=A%26B"
+
+
+def test_skipping_most_of_a_small_study_earns_no_code(study):
+    study = study(14)
+    study.work("a")
+    answers = [study.post("skip", "a", item=study.next("a")["item"]) for _ in range(13)]
+    assert [answer.status_code for answer in answers] == [200] * 3 + [409] * 10
+    assert "cannot skip any more" in answers[-1].json["error"]
+    assert (study.next("a")["state"], study.next("a")["skips_left"]) == ("item", 0)
+
+
+@pytest.mark.parametrize(
+    ("taken_over", "has_draft", "comes_back"), [(False, False, True), (True, True, True), (True, False, False)]
+)
+def test_after_its_lease_an_item_comes_back_if_it_has_room_or_a_draft(study, taken_over, has_draft, comes_back):
+    study = study(2, cap=1, lease_minutes=1)
+    step = study.next("slow")
+    study.work("quick")
+    study.now += 61
+    if taken_over:
+        study.work("quick")
+    assert (study.next("slow", drafts=[step["item"]] * has_draft) == step) == comes_back
+    assert study.next("third") == {"state": "no_work"}
+    assert study.submit("slow", step).status_code == 200
+    status = gedprep.collect_status(study.path)
+    assert (status["submitted"], status["surplus"]) == (2, taken_over)
 
 
 def test_a_worker_gets_a_code_when_the_items_run_out(study):

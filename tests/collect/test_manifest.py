@@ -50,6 +50,41 @@ def test_work_on_a_removed_item_is_kept(study, tmp_path):
     assert "old" in gedprep.collect_export(second.path, tmp_path / "out.csv").read_text()
 
 
+def test_an_item_removed_while_it_is_open_is_explained_and_costs_no_skip(study, tone):
+    tone("a.wav")
+    first = study("id,audio,source\na,a.wav,old\n")
+    steps = {worker: first.next(worker) for worker in ("skips", "saves", "reloads")}
+    second = study("id,source\nb,new\n", max_skips=0)
+    gone = second.get(f"audio/{steps['skips']['item']}", "skips")
+    assert (gone.status_code, "removed from the study" in gone.json["error"]) == (410, True)
+    assert second.post("skip", "skips", item=steps["skips"]["item"]).status_code == 200
+    assert second.submit("saves", steps["saves"]).status_code == 200
+    after = [second.next(worker) for worker in steps]
+    assert [(step["source"], step["done"], "withdrawn" in step) for step in after] == [
+        ("new", 0, True),
+        ("new", 1, False),
+        ("new", 0, True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"store": "items.csv"}, "would overwrite"),
+        ({"store": "a.wav"}, "would overwrite"),
+        ({"max_skips": -1}, "--max-skips must be from 0"),
+        ({"completion_url": "example.org/done"}, "starts with https"),
+        ({"completion_url": "javascript://a"}, "starts with https"),
+        ({"completion_url": "https://example.org/?cc=A", "completion_code": "B"}, "holds the code 'A'"),
+    ],
+)
+def test_bad_settings_are_refused(write, tone, tmp_path, monkeypatch, settings, message):
+    monkeypatch.chdir(tmp_path)
+    tone("a.wav")
+    with pytest.raises(GedprepError, match=message):
+        gedprep.collect_serve(write("items.csv", "audio,source\na.wav,hi\n"), port=0, **settings)
+
+
 def test_a_busy_port_is_explained(write, command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = command(

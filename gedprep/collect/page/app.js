@@ -1,70 +1,63 @@
 // The worker's page. Text from the manifest or a worker only ever reaches it as text nodes and field values.
-import { combined, marked } from "./changes.js";
+import { carried } from "./carrying.js";
+import { marked } from "./changes.js";
+import { Drafts } from "./drafts.js";
+import * as player from "./player.js";
+import { address, post, worker } from "./requests.js";
 
-const RETRY_DELAYS_MS = [500, 1000, 2000, 4000];
-const TIMEOUT_MS = 30_000;
-const REWIND_S = 1;
+// The next item can be there before the second half of a double tap, which must not save or skip it unseen.
+const SETTLING_MS = 1000;
 
 const $ = (id) => document.getElementById(id);
-const worker = document.querySelector("main").dataset.worker;
-const query = `?worker=${encodeURIComponent(worker)}`;
-const form = $("item"), audio = $("audio"), transcript = $("transcript"), corrected = $("corrected");
+const form = $("item"), transcript = $("transcript"), corrected = $("corrected"), accepted = $("accepted");
+const drafts = new Drafts(worker);
 const words = (text) => text.trim().split(/\s+/).join(" ");
+const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
 let step; // the server's latest answer
-// `base` and `edited` are the two boxes as they stood when the second was last typed in.
-// `heard` lists the [start, end] stretches played before the last reload.
-let draft;
+let base, edited; // the two boxes as they stood when the second was last typed in
+let settling = null; // a timer, while Save and Skip do nothing
 
-class Refusal extends Error {}
-
-// Every request may be repeated safely, so one that gets no answer is sent again.
-async function post(action, body) {
-  for (const delay of [...RETRY_DELAYS_MS, null]) {
-    try {
-      const response = await fetch(action + query, {
-        method: "POST",
-        headers: { "Content-Type": "application/json" },
-        body: JSON.stringify(body),
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      });
-      if (response.ok) return await response.json();
-      if (response.status < 500) {
-        const answer = await response.json().catch(() => ({}));
-        throw new Refusal(answer.error ?? "The study did not accept this. Reload the page.");
-      }
-    } catch (error) {
-      if (error instanceof Refusal) throw error;
-    }
-    if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
-  }
-  throw new Error("Not saved: the study cannot be reached. Your text is still here, so please try again.");
+function settle(waiting) {
+  clearTimeout(settling);
+  settling = waiting ? setTimeout(settle, SETTLING_MS, false) : null;
+  for (const id of ["submit", "skip"]) $(id).setAttribute("aria-disabled", waiting);
 }
 
 function show(view) {
   for (const id of ["item", "finished", "no_work", "trouble"]) $(id).hidden = id !== view;
   $(view).querySelector("h1").focus();
   scrollTo(0, 0);
+  fitBoxes();
 }
 
 async function advance(anotherUnit = false) {
-  audio.pause();
+  const isFirst = !step;
+  player.pause();
   try {
-    step = await post("next", { another_unit: anotherUnit });
+    step = await post("next", { another_unit: anotherUnit, drafts: drafts.typedItems() });
   } catch {
     return show("trouble");
   }
-  if (step.state === "item") return showItem();
-  if (step.state === "finished") {
-    const saved = `You saved ${step.done} ${step.done === 1 ? "item" : "items"}`;
-    $("tally").textContent = step.done < step.size ? `${saved}, and there are no more for you.` : `${saved}.`;
-    $("code").value = step.code;
-    $("more").hidden = !step.more;
-  }
+  const codes = step.codes ?? [];
+  $("codes").replaceChildren(...codes.map((code) => element("li", code)));
+  $("earlier").hidden = codes.length <= (step.state === "finished" ? 1 : 0);
+  $("withdrawn").hidden = !step.withdrawn;
+  if (step.state === "item") fillItem();
+  if (step.state === "finished") fillEnd();
+  settle(!isFirst);
   show(step.state);
 }
 
-function showItem() {
+function fillEnd() {
+  const saved = `You saved ${step.done} ${step.done === 1 ? "item" : "items"}`;
+  $("tally").textContent = step.done < step.size ? `${saved}, and there are no more for you.` : `${saved}.`;
+  $("code").value = step.code;
+  Object.assign($("return"), { href: step.url ?? "", hidden: !step.url });
+  $("more").hidden = !step.more;
+}
+
+function fillItem() {
   form.classList.toggle("is-written", !step.audio);
   $("position").textContent = `Item ${step.done + 1} of ${step.size}`;
   Object.assign($("progress"), { max: step.size, value: step.done });
@@ -72,84 +65,61 @@ function showItem() {
   $("prompt").textContent = step.prompt;
   Object.assign($("prompt-box"), { hidden: !step.prompt, open: false });
   $("problem").textContent = "";
-  $("audio-problem").hidden = true;
-  if (step.audio) audio.src = `audio/${step.item}${query}`;
-  else audio.removeAttribute("src");
-  audio.load();
+  $("skips-left").textContent = `(${step.skips_left} left)`;
+  $("skip").disabled = !step.skips_left;
+  offerToMoveOn(false);
 
-  const { source } = step;
-  draft = savedDraft() ?? { transcript: source, base: source, edited: source, accepted: false, heard: [], length: 0 };
+  const draft = { transcript: step.source, base: step.source, edited: step.source, ...drafts.of(step.item) };
+  player.load(step.audio && address(`audio/${step.item}`), draft);
+  ({ base, edited } = draft);
   transcript.value = draft.transcript;
-  $("accepted").checked = draft.accepted;
-  show("item");
+  accepted.checked = Boolean(draft.accepted);
+  transcript.style.height = corrected.style.height = "";
   followTranscript();
+  drawChanges();
 }
 
-// A correction of the transcript that missed the second box would be labelled as the speaker's error.
+function offerToMoveOn(closed) {
+  $("move-on").hidden = !closed;
+  $("submit").hidden = $("skip").hidden = closed;
+}
+
 function followTranscript() {
-  const { text, clash } = combined(draft.base, transcript.value, draft.edited);
+  const { text, unsure } = carried(base, transcript.value, edited);
   corrected.value = text;
-  $("clash").hidden = !clash;
-  refresh();
+  $("clash").hidden = !unsure;
+  accepted.disabled = words(transcript.value) !== words(step.source);
+  if (accepted.disabled) accepted.checked = false;
 }
 
-function refresh() {
-  $("accepted").disabled = words(transcript.value) !== words(step.source);
-  if ($("accepted").disabled) $("accepted").checked = false;
-  drawChanges($("transcript-changes"), step.source, transcript.value);
-  drawChanges($("corrected-changes"), transcript.value, corrected.value);
-  fitBoxes();
-  saveDraft();
-}
-
-function drawChanges(target, before, after) {
-  target.parentElement.hidden = words(before) === words(after);
-  target.replaceChildren(
-    ...marked(before, after).map(([tag, text]) =>
-      tag ? Object.assign(document.createElement(tag), { textContent: text }) : text,
-    ),
-  );
+function drawChanges() {
+  for (const [target, before, after] of [
+    [$("transcript-changes"), step.source, transcript.value],
+    [$("corrected-changes"), transcript.value, corrected.value],
+  ]) {
+    target.parentElement.hidden = words(before) === words(after);
+    target.replaceChildren(...marked(before, after).map(([tag, text]) => (tag ? element(tag, text) : text)));
+  }
 }
 
 function fitBoxes() {
-  for (const box of [transcript, corrected]) {
+  for (const box of [transcript, corrected, $("code")]) {
     if (box.scrollHeight > box.clientHeight) box.style.height = `${box.scrollHeight + 2}px`;
   }
 }
 
-// Some browsers forbid storage. The page then works without drafts.
-const draftKey = `draft ${location.pathname} ${worker}`;
-
-function savedDraft() {
-  try {
-    const saved = JSON.parse(sessionStorage.getItem(draftKey));
-    return saved?.item === step.item ? saved : null;
-  } catch {
-    return null;
+function typed({ target }) {
+  if (![transcript, corrected, accepted].includes(target)) return;
+  if ($("move-on").hidden) $("problem").textContent = "";
+  if (target === transcript) followTranscript();
+  if (target === corrected) {
+    [base, edited] = [transcript.value, corrected.value];
+    $("clash").hidden = true;
   }
-}
-
-function saveDraft() {
-  const now = { item: step.item, transcript: transcript.value, accepted: $("accepted").checked, heard: stretchesHeard() };
-  try {
-    sessionStorage.setItem(draftKey, JSON.stringify({ ...draft, ...now }));
-  } catch {}
-}
-
-function stretchesHeard() {
-  const { played } = audio;
-  const stretches = Array.from({ length: played.length }, (_, index) => [played.start(index), played.end(index)]);
-  const joined = [];
-  for (const [start, end] of [...draft.heard, ...stretches].sort((x, y) => x[0] - y[0])) {
-    if (joined.length && start <= joined.at(-1)[1]) joined.at(-1)[1] = Math.max(joined.at(-1)[1], end);
-    else joined.push([start, end]);
-  }
-  return joined;
-}
-
-function listening() {
-  const seconds = stretchesHeard().reduce((sum, [start, end]) => sum + end - start, 0);
-  return { played: seconds > 0, heard: draft.length ? Math.min(seconds / draft.length, 1) : 0 };
+  settle(false);
+  drawChanges();
+  fitBoxes();
+  drafts.update(step.item, { transcript: transcript.value, accepted: accepted.checked, base, edited });
 }
 
 function complain(message, field) {
@@ -158,57 +128,68 @@ function complain(message, field) {
   $("problem").scrollIntoView({ block: "nearest" });
 }
 
+function save() {
+  const empty = [transcript, corrected].find((box) => !box.value.trim());
+  if (empty) return complain("A box is empty. If there is nothing to write, skip this item or write <unclear>.", empty);
+  if (step.audio && !accepted.disabled && !accepted.checked) {
+    return complain("Correct the transcript in box 1, or tick “No correction needed”.", accepted);
+  }
+  // From box 1, Ctrl+Enter could pass a request that is off the screen.
+  if (!$("clash").hidden && $("clash").getBoundingClientRect().top > innerHeight) {
+    settle(true);
+    return complain("Not saved yet. Check box 2, then save again.", corrected);
+  }
+  send("submit", { transcript: transcript.value, corrected: corrected.value, ...player.listening() });
+}
+
 async function send(action, body) {
   if (form.getAttribute("aria-busy") === "true") return;
   form.setAttribute("aria-busy", "true");
   transcript.readOnly = corrected.readOnly = true;
+  player.pause();
   try {
     await post(action, { item: step.item, ...body });
-    transcript.style.height = corrected.style.height = "";
-    await advance();
+    await leaveItem();
   } catch (error) {
-    complain(error.message);
+    offerToMoveOn(error.reason === "closed");
+    complain(error.message, error.reason === "closed" ? $("move-on") : null);
   } finally {
     form.setAttribute("aria-busy", "false");
     transcript.readOnly = corrected.readOnly = false;
   }
 }
 
+async function leaveItem() {
+  player.load(null, {});
+  drafts.remove(step.item);
+  await advance();
+}
+
 function start() {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const empty = [transcript, corrected].find((box) => !box.value.trim());
-    if (empty) return complain("A box is empty. If there is nothing to write, skip this item.", empty);
-    if (step.audio && !$("accepted").disabled && !$("accepted").checked) {
-      return complain("Correct the transcript in box 1, or tick “No correction needed”.", $("accepted"));
-    }
-    send("submit", { transcript: transcript.value, corrected: corrected.value, ...listening() });
+    if (!settling) save();
   });
-  form.addEventListener("input", ({ target }) => {
-    $("problem").textContent = "";
-    if (target === transcript) return followTranscript();
-    if (target === corrected) {
-      Object.assign(draft, { base: transcript.value, edited: corrected.value });
-      $("clash").hidden = true;
-    }
-    refresh();
-  });
+  form.addEventListener("input", typed);
+  // The second half of a double tap lands on whatever the next view has in that place.
+  document.addEventListener("click", (event) => {
+    if (!settling || event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
   document.addEventListener("keydown", (event) => {
     if (form.hidden || event.repeat || event.isComposing) return;
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
       event.preventDefault();
       form.requestSubmit();
     } else if (event.key === "Escape" && step.audio) {
-      if (!audio.paused) return audio.pause();
-      audio.currentTime = audio.ended ? 0 : Math.max(audio.currentTime - REWIND_S, 0);
-      audio.play().catch(() => {}); // a failure raises the player's own error event
+      player.toggle();
     }
   });
-  audio.addEventListener("durationchange", () => Number.isFinite(audio.duration) && (draft.length = audio.duration));
-  audio.addEventListener("timeupdate", () => form.hidden || saveDraft());
-  audio.addEventListener("error", () => ($("audio-problem").hidden = false));
+  player.onProgress((heard) => drafts.update(step.item, heard));
   addEventListener("resize", fitBoxes);
-  $("skip").addEventListener("click", () => send("skip", {}));
+  $("skip").addEventListener("click", () => settling || send("skip", {}));
+  $("move-on").addEventListener("click", leaveItem);
   $("more").addEventListener("click", () => advance(true));
   $("retry").addEventListener("click", () => advance());
   $("code").addEventListener("focus", () => $("code").select());

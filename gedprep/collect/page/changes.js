@@ -6,14 +6,14 @@ const MAX_CELLS = 4_000_000;
 // Words, runs of white space and single marks. Joined, they give the text back.
 const pieces = (text) => text.match(/[\p{L}\p{M}\p{N}'’]+|\s+|[^]/gu) ?? [];
 
-// The changes that turn one list into the other, each as {start, end, text} over the first.
-function changesBetween(before, after) {
+// The changes that turn one list into the other, each as {start, end} in the first and {from, to} in the second.
+export function changesBetween(before, after) {
   let head = 0, tail = 0;
   const shortest = Math.min(before.length, after.length);
   while (head < shortest && before[head] === after[head]) head++;
   while (tail < shortest - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
   const a = before.slice(head, before.length - tail), b = after.slice(head, after.length - tail);
-  if (a.length * b.length > MAX_CELLS) return [{ start: head, end: head + a.length, text: b.join("") }];
+  if (a.length * b.length > MAX_CELLS) return [{ start: head, end: head + a.length, from: head, to: head + b.length }];
 
   // A shared word outweighs shared spaces, which match almost anywhere.
   const worth = a.map((piece) => (piece.trim() ? 4 : 1));
@@ -29,26 +29,26 @@ function changesBetween(before, after) {
       i++, j++;
       continue;
     }
-    if (changes.at(-1)?.end !== head + i) changes.push({ start: head + i, end: head + i, text: "" });
+    if (changes.at(-1)?.end !== head + i) changes.push({ start: head + i, end: head + i, from: head + j, to: head + j });
     if (j === b.length || (i < a.length && shared[i + 1][j] >= shared[i][j + 1])) changes.at(-1).end = head + ++i;
-    else changes.at(-1).text += b[j++];
+    else changes.at(-1).to = head + ++j;
   }
   return changes;
 }
 
 // The text as a list of [tag, text], where the tag is "del", "ins" or null.
 export function marked(before, after) {
-  const old = pieces(before), phrases = [], runs = [];
+  const old = pieces(before), now = pieces(after), phrases = [], runs = [];
   // A rewritten phrase reads better whole than word by word.
-  for (const change of changesBetween(old, pieces(after))) {
+  for (const change of changesBetween(old, now)) {
     const last = phrases.at(-1), between = last && old.slice(last.end, change.start).join("");
-    if (last && !between.trim()) Object.assign(last, { end: change.end, text: last.text + between + change.text });
+    if (last && !between.trim()) Object.assign(last, { end: change.end, to: change.to });
     else phrases.push(change);
   }
   let position = 0;
-  for (const { start, end, text } of phrases) {
-    const removed = old.slice(start, end).join("");
-    runs.push([null, old.slice(position, start).join("")], ...mark("del", removed), ...mark("ins", text));
+  for (const { start, end, from, to } of phrases) {
+    const removed = old.slice(start, end).join(""), added = now.slice(from, to).join("");
+    runs.push([null, old.slice(position, start).join("")], ...mark("del", removed), ...mark("ins", added));
     position = end;
   }
   return [...runs, [null, old.slice(position).join("")]].filter(([, text]) => text);
@@ -58,24 +58,4 @@ export function marked(before, after) {
 function mark(tag, text) {
   const words = text.trim() || text, start = text.indexOf(words);
   return [[null, text.slice(0, start)], [tag, words], [null, text.slice(start + words.length)]];
-}
-
-// Apply to `base` both the changes that made `first` and those that made `second`. Where they clash, `second` wins.
-export function combined(base, first, second) {
-  const old = pieces(base);
-  const kept = changesBetween(old, pieces(second));
-  let clash = false;
-  const carried = changesBetween(old, pieces(first)).filter((change) => {
-    const rivals = kept.filter(
-      ({ start, end }) => (start < change.end && change.start < end) || (start === change.start && end === change.end),
-    );
-    clash ||= rivals.some(({ text }) => text !== change.text);
-    return !rivals.length;
-  });
-  let text = "", position = 0;
-  for (const change of [...kept, ...carried].sort((x, y) => x.start - y.start || x.end - y.end)) {
-    text += old.slice(position, change.start).join("") + change.text;
-    position = change.end;
-  }
-  return { text: text + old.slice(position).join(""), clash };
 }
