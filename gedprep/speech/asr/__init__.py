@@ -1,0 +1,1 @@
+"""Speech recognition: finding the speech in a recording, and hearing its words."""

@@ -1,0 +1,43 @@
+"""CTC models, such as wav2vec2, which spell what they hear frame by frame and have no language model."""
+
+import math
+from typing import Any
+
+import torch
+
+from gedprep.audio.decoding import SAMPLE_RATE
+from gedprep.core.errors import GedprepError
+from gedprep.formats.timed.utterances import Word
+from gedprep.speech.asr.pauses import Piece
+
+# The model marks each letter for a moment only, so the last sound goes on after it.
+_LAST_SOUND_S = 0.15
+
+
+class Ctc:
+    def __init__(self, name: str, model: Any, extractor: Any, tokenizer: Any, lang: str) -> None:
+        if not hasattr(tokenizer, "word_delimiter_token"):
+            raise GedprepError(f"{name} has no tokenizer of characters, as wav2vec2's are")
+        self._model, self._extractor, self._tokenizer, self._lang = model, extractor, tokenizer, lang
+        self._all_capitals = "".join(token for token in tokenizer.get_vocab() if len(token) == 1).isupper()
+
+    @torch.inference_mode()
+    def __call__(self, piece: Piece) -> list[Word]:
+        """Times count from the start of the piece, and each word's text has the space that comes before it."""
+        inputs = self._extractor(piece.samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(self._model.device)
+        probabilities, ids = (found.cpu().numpy() for found in self._model(**inputs).logits[0].softmax(-1).max(-1))
+        words, step = [], piece.seconds / len(ids)
+        for found in self._tokenizer.decode(ids.tolist(), output_word_offsets=True).word_offsets:
+            frames = slice(found["start_offset"], found["end_offset"])
+            letters = probabilities[frames][ids[frames] != self._tokenizer.pad_token_id]
+            text = self._cased(found["word"])
+            words.append(Word(frames.start * step, frames.stop * step, f" {text}", float(letters.mean())))
+        following = [*(word.start for word in words[1:]), math.inf]
+        return [
+            piece.trimmed(word._replace(end=min(word.end + _LAST_SOUND_S, limit)))
+            for word, limit in zip(words, following, strict=False)
+        ]
+
+    def _cased(self, word: str) -> str:
+        word = word.lower() if self._all_capitals else word
+        return word.capitalize() if self._lang == "en" and word.partition("'")[0] == "i" else word

@@ -1,0 +1,55 @@
+"""Loading a recogniser through transformers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import cached_file
+
+from gedprep.core.errors import GedprepError
+from gedprep.core.fingerprints import content_hash
+from gedprep.speech.asr.ctc import Ctc
+from gedprep.speech.asr.whisper import Whisper
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    logs = transformers.logging
+    verbosity, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
+    logs.set_verbosity_error()
+    logs.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logs.set_verbosity(verbosity)
+        if bars:
+            logs.enable_progress_bar()
+
+
+def _fetch(kind: Any, name: str, **settings: Any) -> Any:
+    try:
+        with quietly():
+            return kind.from_pretrained(name, trust_remote_code=False, **settings)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise GedprepError(f"cannot load {name} as Whisper or a CTC model such as wav2vec2: {cause}") from None
+
+
+def model_identity(name: str) -> str:
+    """Changes whenever the model's files do. The hub's cache names each snapshot after its commit."""
+    _fetch(transformers.AutoConfig, name)
+    return content_hash(Path(name)) if Path(name).is_dir() else Path(str(cached_file(name, "config.json"))).parent.name
+
+
+def load_model(name: str, lang: str, device: str) -> Whisper | Ctc:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise GedprepError("PyTorch finds no cuda device here; use --device cpu or auto")
+    device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+    is_whisper = _fetch(transformers.AutoConfig, name).model_type == "whisper"
+    kind = transformers.WhisperForConditionalGeneration if is_whisper else transformers.AutoModelForCTC
+    model = _fetch(kind, name, dtype=torch.float32).to(device).eval()
+    extractor, tokenizer = _fetch(transformers.AutoFeatureExtractor, name), _fetch(transformers.AutoTokenizer, name)
+    return (Whisper if is_whisper else Ctc)(name, model, extractor, tokenizer, lang)
