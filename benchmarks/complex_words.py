@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 import gedprep
-from gedprep.core.files import read_lines
+from gedprep.core.text_files import read_lines
 from gedprep.enrich.word_rule import features
 from gedprep.text.tokenizer import tokenize
 

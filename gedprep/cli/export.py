@@ -11,7 +11,7 @@ from gedprep.cli import options
 @click.command()
 @options.table
 @click.option("--to", required=True, metavar="FORMAT", help="m2, parallel, tsv, conllu, csv, jsonl, hf or textgrid.")
-@options.output("The file or folder to write.")
+@options.output("The file or folder to write; - for standard output.")
 @options.classes
 @options.fold
 @options.part
@@ -23,6 +23,7 @@ from gedprep.cli import options
     metavar="NAME",
     help='For tsv, multiged writes " as \\". For csv, plain does not guard against formulas.',
 )
+@click.option("--overwrite", is_flag=True, help="Let the output replace a file that the table was made from.")
 def export(table: str, output: str, to: str, **settings: Any) -> None:
     """Write a table as M2, parallel text, token TSV and more.
 

@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +14,7 @@ import click
 from gedprep._version import VERSION
 from gedprep.core.errors import GedprepError
 from gedprep.core.own_process import claim_process
+from gedprep.core.printing import printable_lines
 
 
 class _Commands(click.Group):
@@ -40,12 +42,14 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GedprepError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable_lines(error)) from None
         except BrokenPipeError:
             raise
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else str(error)
-            raise click.ClickException(f"{error.filename}: {cause}" if error.filename else cause) from None
+            raise click.ClickException(
+                printable_lines(f"{error.filename}: {cause}" if error.filename else cause)
+            ) from None
 
 
 enrich = _Commands(
@@ -98,6 +102,8 @@ click.version_option(VERSION, prog_name="gedprep")(cli)
 
 def main() -> None:
     claim_process()
+    # So that a scheduler's or `timeout`'s signal cleans up as Ctrl+C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Corpus text need not fit the encoding of the terminal.
         sys.stdout.reconfigure(errors="backslashreplace")

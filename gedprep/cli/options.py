@@ -33,7 +33,13 @@ table = click.argument("table")
 table_output = output("The table to write: a .parquet file, or any other path for a folder of parts.", "TABLE")
 jobs = click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes.  [default: all cores]")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-encoding = click.option("--encoding", metavar="NAME", help="Encoding of the input files.  [default: utf-8]")
+encoding = click.option(
+    "--encoding",
+    multiple=True,
+    metavar="[FILE=]NAME",
+    callback=lambda context, option, given: ",".join(given) or None,
+    help="Encoding of the input files, or of one. Repeats.  [default: utf-8]",
+)
 lang = click.option("--lang", default="en", show_default=True, metavar="XX", help="Language code.")
 spacy_model = click.option("--spacy-model", metavar="DIR", help="Use the spaCy model in this folder; fetch nothing.")
 fold = click.option("--fold", type=int, metavar="K", help="Run K: fold K is test, the next is dev, the rest train.")

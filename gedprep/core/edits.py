@@ -48,12 +48,17 @@ class Corrected(NamedTuple):
     spans: list[tuple[int, int] | None]
 
 
+def outermost_first(start: int, end: int) -> tuple[int, bool, int]:
+    """Sorts spans by their start; among those that share it, insertions first and then the longest."""
+    return start, start < end, -end
+
+
 def apply_edits(tokens: Sequence[str], edits: Sequence[Edit]) -> Corrected:
-    """Apply edits from left to right. An uncorrected edit changes nothing and gets no span."""
+    """Apply edits from left to right; of nested ones, the outermost. An uncorrected edit changes nothing."""
     corrected: list[str] = []
     spans: list[tuple[int, int] | None] = [None] * len(edits)
     position = 0
-    for index, edit in sorted(enumerate(edits), key=lambda entry: entry[1][:2]):
+    for index, edit in sorted(enumerate(edits), key=lambda entry: outermost_first(*entry[1][:2])):
         if edit.uncorrected or edit.start < position:
             continue
         corrected += tokens[position : edit.start]

@@ -9,6 +9,10 @@ class GedprepError(Exception):
     """Bad input or settings. The message names the cause and, where there is one, the fix."""
 
 
+class Interrupted(GedprepError):
+    """The work stopped through no fault of its input, so what is done so far is worth keeping."""
+
+
 def input_error(path: str | os.PathLike[str], line: int | None, message: str) -> GedprepError:
     return GedprepError(f"{place(path, line)}: {message}")
 

@@ -1,77 +1,71 @@
-"""Reading input files, and writing outputs whole or not at all."""
+"""Paths, and writing outputs whole or not at all."""
 
-import codecs
-import io
+import hashlib
 import os
+import re
 import shutil
 import tempfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import platformdirs
-from xopen import xopen
 
 from gedprep.core.errors import GedprepError, input_error
 
 StrPath = str | os.PathLike[str]
 
-MAX_LINE_CHARACTERS = 10_000_000
-_CHUNK_CHARACTERS = 1 << 16
+STANDARD_OUTPUT = Path("-")
+_HOW_TO_REPLACE = "remove it first or, for export, give --overwrite"
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
+_LONGEST_NAME, _LONGEST_PATH = 255, 3800
+
+
+def checked_path(given: StrPath) -> Path:
+    """Refuses what only looks like a path: an address, or a text that was passed in its place."""
+    path = Path(given)
+    names = [os.fsencode(name) for name in path.parts]
+    if any(len(name) > _LONGEST_NAME or b"\0" in name for name in names) or sum(map(len, names)) > _LONGEST_PATH:
+        raise GedprepError(f"expected a file's name, but this is no name that a file could have: {str(given)[:60]!r}…")
+    if names and _SCHEME.fullmatch(path.parts[0]):
+        address = str(given).replace(":/", "://", "://" not in str(given))
+        raise GedprepError(f"{address} is a URL, and gedprep reads and writes only local files; copy it yourself")
+    return path
 
 
 def as_path(path: StrPath | None) -> Path | None:
-    return None if path is None else Path(path)
+    return None if path is None else checked_path(path)
 
 
 def as_paths(paths: StrPath | Iterable[StrPath] | None) -> list[Path]:
     if paths is None:
         return []
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    return list(map(checked_path, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
 def check_file(path: Path) -> None:
-    if not path.exists():
+    if not checked_path(path).exists():
         raise input_error(path, None, "no such file")
     if not path.is_file():
         raise input_error(path, None, "expected a file, not a folder or a pipe")
 
 
-def read_lines(path: Path, encoding: str | None = None, opened: IO[bytes] | None = None) -> Iterator[str]:
-    """The lines of a plain or compressed text file, each with its line end as a plain newline.
+@dataclass(frozen=True)
+class Ancestor:
+    """A file that an input was made from, as its provenance records it."""
 
-    With `opened`, such as a member of a zip file, `path` only names it in errors.
-    """
-    return chain.from_iterable(map(io.StringIO, read_chunks(path, encoding, opened)))
+    path: Path
+    sha256: str
 
-
-def read_chunks(path: Path, encoding: str | None = None, opened: IO[bytes] | None = None) -> Iterator[str]:
-    """The same text in pieces of many whole lines."""
-    if opened is None:
-        check_file(path)
-    try:
-        codec = codecs.lookup(encoding or "utf-8").name
-    except LookupError:
-        raise GedprepError(f"--encoding {encoding} is not a known encoding") from None
-    wrong_encoding = f"not {codec.upper()} text; name its encoding with --encoding, such as cp1252 or utf-16"
-    try:
-        with xopen(opened or path, "rt", encoding="utf-8-sig" if codec == "utf-8" else codec, threads=0) as stream:
-            lines = 0
-            while chunk := stream.read(_CHUNK_CHARACTERS):
-                chunk += (rest := stream.readline(MAX_LINE_CHARACTERS))
-                if "\0" in chunk:
-                    raise input_error(path, lines + 1 + chunk.count("\n", 0, chunk.index("\0")), wrong_encoding)
-                lines += chunk.count("\n")
-                if len(rest) == MAX_LINE_CHARACTERS:
-                    raise input_error(path, lines + 1, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-                yield chunk
-    except UnicodeError:
-        raise input_error(path, None, wrong_encoding) from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise input_error(path, None, f"cannot be read: {error}") from None
+    def is_at(self, target: Path) -> bool:
+        if self.path.resolve() == target:
+            return True
+        # It was named from another working folder, or has been moved since.
+        if self.path.name != target.name or self.path.exists() or not target.is_file():
+            return False
+        with target.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest() == self.sha256
 
 
 def cache_folder() -> Path:
@@ -91,14 +85,26 @@ def cached(name: str, fetch: Callable[[Path], object]) -> Path:
     return path.resolve()
 
 
-def check_output(output: Path, inputs: Iterable[Path] = (), *, owns: Callable[[Path], bool] | None = None) -> None:
+def output_path(output: StrPath) -> Path:
+    if checked_path(output) == STANDARD_OUTPUT:
+        raise GedprepError("this output cannot go to standard output (-); name a file or folder")
+    return Path(output).resolve()
+
+
+def check_output(
+    output: Path, inputs: Iterable[Path | Ancestor] = (), *, owns: Callable[[Path], bool] | None = None
+) -> None:
     """Refuse an output that would destroy an input, or a folder that is not an earlier output of the same kind.
 
     `owns` is given for folder outputs, and says whether an existing folder is one that we wrote.
     """
-    target = output.resolve()
+    target = output_path(output)
     for path in inputs:
-        source = path.resolve()
+        if isinstance(path, Ancestor):
+            if target.exists() and path.is_at(target):
+                raise GedprepError(f"{output} is what the input was made from; to replace it, {_HOW_TO_REPLACE}")
+            continue
+        source = checked_path(path).resolve()
         if target == source or target in source.parents:
             raise GedprepError(f"writing {output} would overwrite the input {path}; choose another output")
         if source in target.parents:
@@ -114,14 +120,25 @@ def check_output(output: Path, inputs: Iterable[Path] = (), *, owns: Callable[[P
 @contextmanager
 def atomic_output(output: Path) -> Iterator[Path]:
     """Yield a path at which to create a file or folder; it replaces `output` only if the block finishes."""
-    output = output.resolve()
+    output = output_path(output)
     output.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{output.name}.", suffix=".tmp", dir=output.parent))
+    scratch = Path(tempfile.mkdtemp(prefix=f".{output.name[:40]}.", suffix=".tmp", dir=output.parent))
     try:
         draft = scratch / output.name
         yield draft
+        _apply_umask(draft)
         if output.is_dir():
-            output.rename(scratch / f"{output.name}.old")
+            output.rename(scratch / f"{draft.name[:40]}.old")
         draft.replace(output)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _apply_umask(draft: Path) -> None:
+    """Some libraries write through a private temporary file. Asking for the umask would change it for other threads."""
+    probe = draft.with_name(f"{draft.name[:40]}.mode")
+    probe.mkdir()
+    mode = probe.stat().st_mode & 0o777
+    for path in [draft, *(draft.rglob("*") if draft.is_dir() else ())]:
+        if path.is_file() and not path.is_symlink() and path.stat().st_mode & 0o666 != mode & 0o666:
+            path.chmod(mode & 0o666)

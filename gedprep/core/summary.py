@@ -10,7 +10,18 @@ from typing import Any
 
 from tqdm import tqdm
 
+from gedprep.core.printing import printable_lines
+
 log = logging.getLogger("gedprep")
+
+
+def _as_text(record: logging.LogRecord) -> bool:
+    """Messages quote ids and cells, which must not steer the terminal."""
+    record.msg, record.args = printable_lines(record.getMessage()), None
+    return True
+
+
+log.addFilter(_as_text)
 
 EXAMPLES_SHOWN = 20
 

@@ -49,7 +49,7 @@ def predict(
     if classes not in (None, detector.classes):
         raise GedprepError(f"{model} was trained with --classes {detector.classes}, not {classes}")
     flags = {"encoding": encoding, "lang": detector.record["lang"], "jobs": 1}
-    if not is_table(input) and is_plain_text(inputs[0], encoding):
+    if not is_table(input) and is_plain_text(Path(str(input)), encoding):
         flags |= {"plain_text": True, "tokenize": tokenize}
         # The speech policy changes the tokens: it leaves out filled pauses.
         if detector.record["policy"] == "speech":

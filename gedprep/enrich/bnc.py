@@ -4,13 +4,11 @@ An `s` element is a sentence. Its words (`w`) and punctuation (`c`) may lie insi
 each holds the space that follows it.
 """
 
-import zlib
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from xopen import xopen
-
 from gedprep.core.errors import input_error
+from gedprep.core.text_files import open_bytes
 from gedprep.formats.corpus_files import CorpusFile
 
 _ROOTS = ("bncDoc", "bnc")
@@ -22,7 +20,7 @@ _BETWEEN_WORDS = ("pause", "vocal", "event", "shift")
 def read_bnc(file: CorpusFile, *, own_tokens: bool) -> Iterator[str]:
     """Each sentence as it was written or, with `own_tokens`, with a space between each of the BNC's tokens."""
     try:
-        with file.open() as stored, xopen(stored, "rb", threads=0) as stream:
+        with file.open() as stored, open_bytes(file.name, stored) as stream:
             # Expat loads no external entities, and limits the expansion of internal ones.
             events = ElementTree.iterparse(stream)
             for _, element in events:
@@ -31,7 +29,7 @@ def read_bnc(file: CorpusFile, *, own_tokens: bool) -> Iterator[str]:
                     element.clear()
     except ElementTree.ParseError as error:
         raise input_error(file.name, error.position[0], f"not well-formed XML: {error.msg.split(':')[0]}") from None
-    except (OSError, EOFError, LookupError, ValueError, zlib.error) as error:
+    except (LookupError, ValueError) as error:
         raise input_error(file.name, None, f"cannot be read: {error}") from None
     root = events.root.tag  # type: ignore[attr-defined]
     if root not in _ROOTS:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gedprep.core.own_process import import_spacy
+from gedprep.text.scripts import has_unspaced
 from gedprep.text.tokenizer import blank_pipeline, fold, tokenize
 
 _TOKEN_LISTS = pa.list_(pa.string())
@@ -38,8 +39,6 @@ class BulkTokenizer:
         if len(self._pipeline.vocab) > _MAX_LEXEMES:
             blank_pipeline.cache_clear()
             self._load_rules()
-        if self._without_special_cases is None:
-            return _encoded(self._cut_lines(lines))
         words, places, offsets = _distinct_words(lines)
         cut = self._cut_words(words)
         doubtful = np.flatnonzero(cut.is_null().to_numpy(zero_copy_only=False)[places.to_numpy()])
@@ -54,13 +53,10 @@ class BulkTokenizer:
         spacy = import_spacy()
         self._pipeline = blank_pipeline(self._lang)
         full = self._pipeline.tokenizer
-        self._without_special_cases = None
-        # Chinese, Japanese and some others have segmenters of another kind.
-        if type(full) is spacy.tokenizer.Tokenizer:
-            patterns = full.prefix_search, full.suffix_search, full.infix_finditer, full.token_match, full.url_match
-            self._without_special_cases = spacy.tokenizer.Tokenizer(spacy.Vocab(), None, *patterns)
-            self._special = set(full.rules)
-            self._phrase_starts = tuple({case.split()[0] for case in full.rules if len(case.split()) > 1})
+        patterns = full.prefix_search, full.suffix_search, full.infix_finditer, full.token_match, full.url_match
+        self._without_special_cases = spacy.tokenizer.Tokenizer(spacy.Vocab(), None, *patterns)
+        self._special = set(full.rules)
+        self._phrase_starts = tuple({case.split()[0] for case in full.rules if len(case.split()) > 1})
 
     def _cut_lines(self, lines: pa.Array) -> pa.ListArray:
         return pa.array([self._cased(self._tokens(line)) for line in lines.to_pylist()], _TOKEN_LISTS)
@@ -83,13 +79,12 @@ class BulkTokenizer:
 
     def _cut_new_word(self, word: str) -> tuple[str, ...] | None:
         folded = fold(word)
-        if folded.endswith(self._phrase_starts):
+        if folded.endswith(self._phrase_starts) or has_unspaced(word):
             return None
         tokens = self._tokens(word)
-        if tokens != [folded] and folded not in self._special:
-            assert self._without_special_cases is not None
-            if tokens != [token.text for token in self._without_special_cases(folded)]:
-                return None
+        is_plain = tokens == [folded] or folded in self._special
+        if not is_plain and tokens != [token.text for token in self._without_special_cases(folded)]:
+            return None
         return self._cased(tokens)
 
     def _tokens(self, text: str) -> list[str]:

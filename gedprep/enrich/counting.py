@@ -1,6 +1,5 @@
 """`count`: a store of the exact 1-, 2- and 3-gram counts of a native corpus."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -10,15 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gedprep.core.errors import GedprepError
-from gedprep.core.files import StrPath, as_paths, check_output, read_lines
+from gedprep.core.files import StrPath, as_paths, check_output
 from gedprep.core.languages import language_code
 from gedprep.core.summary import Summary
+from gedprep.core.text_files import read_lines
 from gedprep.enrich.bnc import read_bnc
 from gedprep.enrich.bulk_tokens import BulkTokenizer, split_lines
 from gedprep.enrich.store import DEFAULT_MEMORY, build_store, check_memory, encode_sentences, is_store
 from gedprep.execution import workspace
 from gedprep.formats.corpus_files import CorpusFile, find_files
 from gedprep.table import Step
+from gedprep.text.moses import rejoined
+from gedprep.text.scripts import has_long_run
 
 CHUNK_CHARACTERS = 6_000_000
 # spaCy takes quadratic time over a run of punctuation.
@@ -26,10 +28,6 @@ MAX_WORD_CHARACTERS = 1000
 
 # Markup is nine tenths of a BNC file.
 _XML_BYTES_PER_CHARACTER = 8
-_LONG_WORD = re.compile(rf"(?<!\S)\S{{{MAX_WORD_CHARACTERS + 1}}}")
-# The Moses tokeniser's cuts that ours does not make: `do n't` is `don 't` there, and WikiText marks others with @.
-_CUT_CLITIC = r"(\pL) ('(?i:t|s|d|m|ll|re|ve))\b"
-_CUT_JOINER = r" @([-,.])@ "
 _CUT_NEGATIONS = "sentences with a contraction cut as in `don 't`"
 
 
@@ -141,14 +139,13 @@ class _ChunkEncoder:
         ]
         read = len(texts)
         if self.tokenize:
-            texts = [text for text in texts if len(text) <= MAX_WORD_CHARACTERS or not _LONG_WORD.search(text)]
+            texts = [text for text in texts if not has_long_run(text, MAX_WORD_CHARACTERS)]
         if len(texts) < read:
             summary.drop(f"over {MAX_WORD_CHARACTERS:,} characters without a space", rows=read - len(texts))
         lines = pc.utf8_trim_whitespace(pa.array(texts, pa.string()))
         lines = lines.filter(pc.not_equal(lines, ""))
         if self.rejoin:
-            lines = pc.replace_substring_regex(lines, _CUT_JOINER, r"\1")
-            lines = pc.replace_substring_regex(lines, _CUT_CLITIC, r"\1\2")
+            lines = rejoined(lines)
         elif self.lang == "en":
             summary.count(_CUT_NEGATIONS, times=pc.match_substring_regex(lines, r"n 't\b").true_count)
         sentences = self._cut(lines)

@@ -1,9 +1,7 @@
 """Token scores from a KenLM model. They are estimates, and are never turned into counts."""
 
-import lzma
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,10 +10,10 @@ from typing import Any
 
 import kenlm
 import pyarrow as pa
-from xopen import xopen
 
 from gedprep.core.errors import input_error
 from gedprep.core.summary import Summary
+from gedprep.core.text_files import COMPRESSED_SUFFIXES, open_bytes
 from gedprep.text.tokenizer import fold
 
 SCORE_COLUMNS = {"log10p": pa.float32(), "order": pa.int8(), "oov": pa.bool_()}
@@ -35,7 +33,7 @@ class LanguageModel:
             with _unpacked(self.file) as file:
                 self._model = kenlm.Model(str(file), config)
         # KenLM quotes the file in its error, which fails to decode if that is not text.
-        except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError) as error:
+        except (OSError, UnicodeError) as error:
             cause = " ".join(str(error).split()).rpartition("threw ")[2][:300]
             raise input_error(self.file, None, f"cannot be loaded as an ARPA or KenLM model ({cause})") from None
 
@@ -71,11 +69,11 @@ class LanguageModel:
 @contextmanager
 def _unpacked(file: Path) -> Iterator[Path]:
     """KenLM's wheels are built without its readers of compressed files."""
-    if file.suffix.lower() not in (".gz", ".bz2", ".xz"):
+    if file.suffix.lower() not in COMPRESSED_SUFFIXES:
         yield file
         return
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, file.stem)
-        with xopen(file, "rb", threads=0) as source, copy.open("wb") as destination:
+        with open_bytes(file) as source, copy.open("wb") as destination:
             shutil.copyfileobj(source, destination)
         yield copy

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gedprep.core.errors import GedprepError
-from gedprep.core.files import StrPath, check_file
+from gedprep.core.files import StrPath, check_file, checked_path
 from gedprep.core.summary import Summary
 from gedprep.enrich.language_model import SCORE_COLUMNS, LanguageModel
 from gedprep.enrich.own_counts import own_store
@@ -45,13 +45,13 @@ def enrich_ngrams(
     if not (self_counts or counts or kenlm):
         raise GedprepError("nothing to add: give --self, --counts NAME=STORE or --kenlm NAME=MODEL")
     _check_names(counts, kenlm, lowercased)
-    counts, kenlm = ({name: Path(path) for name, path in named.items()} for named in (counts, kenlm))
+    counts, kenlm = ({name: checked_path(path) for name, path in named.items()} for named in (counts, kenlm))
     stores = {name: Store.open(Path(path)) for name, path in counts.items()}
     for path in kenlm.values():
         check_file(Path(path))
     models = [LanguageModel(name, Path(path).resolve(), name in lowercased) for name, path in kenlm.items()]
     inputs = [Path(path) for path in (*counts.values(), *kenlm.values())]
-    check_table_output(output, table.paths + inputs)
+    check_table_output(output, [*table.paths, *inputs])
     step = Step.of(
         "enrich ngrams",
         {"self_counts": self_counts, "counts": counts, "kenlm": kenlm, "lowercase_for": lowercased},

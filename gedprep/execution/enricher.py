@@ -13,8 +13,9 @@ from gedprep.core.files import StrPath
 from gedprep.core.summary import Summary
 from gedprep.execution.parts import workspace
 from gedprep.table import Step, Table, check_table_output, write_table
+from gedprep.table.checking import has_one_per_token
 from gedprep.table.parquet import BATCH_ROWS, rebatch
-from gedprep.table.pieces import LoadedPiece, Piece, has_one_per_token
+from gedprep.table.pieces import LoadedPiece, Piece
 from gedprep.table.schema import is_list
 
 
@@ -59,7 +60,7 @@ def enrich(
 ) -> Table:
     columns = ["tokens", *enricher.needs, *([enricher.group_by] if enricher.group_by else [])]
     table.require(*columns)
-    check_table_output(output, table.paths + step.input_paths)
+    check_table_output(output, [*table.paths, *step.input_paths])
     order = None
     if enricher.group_by:
         rows = table.to_arrow(columns)

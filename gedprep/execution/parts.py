@@ -12,8 +12,8 @@ from typing import Any
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
-from gedprep.core.errors import GedprepError
-from gedprep.core.files import StrPath, atomic_output
+from gedprep.core.errors import GedprepError, Interrupted
+from gedprep.core.files import StrPath, atomic_output, output_path
 from gedprep.core.summary import Summary, log, progress
 from gedprep.execution.workers import Worker, parallel_map
 
@@ -130,7 +130,7 @@ def workspace(output: StrPath | None, fingerprint: str) -> Iterator[Workspace]:
         with tempfile.TemporaryDirectory(prefix="gedprep-") as scratch:
             yield _InMemory(Path(scratch))
         return
-    output = Path(output).resolve()
+    output = output_path(output)
     root = output.with_name(f".{output.name}.partial")
     folder = root / fingerprint[:32]
     root.mkdir(parents=True, exist_ok=True)
@@ -147,6 +147,10 @@ def workspace(output: StrPath | None, fingerprint: str) -> Iterator[Workspace]:
         folder.mkdir(exist_ok=True)
         yield Workspace(folder)
         worth_keeping = False
+    except GedprepError as error:
+        # Mending the input changes the fingerprint.
+        worth_keeping = isinstance(error, Interrupted)
+        raise
     finally:
         worth_keeping = worth_keeping and any(folder.glob("[!.]*"))
         lock.release()

@@ -15,7 +15,7 @@ from typing import Any, Protocol
 
 from tqdm import tqdm
 
-from gedprep.core.errors import GedprepError, require_extra
+from gedprep.core.errors import GedprepError, Interrupted, require_extra
 from gedprep.core.own_process import claim_process
 
 SCHEDULER_TIMEOUT_S = 20
@@ -76,7 +76,7 @@ def _processes(jobs: int) -> Iterator[_Pool]:
     try:
         yield pool.submit, lambda: jobs
     except BrokenExecutor:
-        raise GedprepError(
+        raise Interrupted(
             "a worker process died, perhaps for want of memory; run the command again, with fewer --jobs if need be"
         ) from None
     finally:
@@ -91,20 +91,21 @@ def _cluster(address: str) -> Iterator[_Pool]:
     try:
         client = Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise GedprepError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        raise Interrupted(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
             yield (lambda call: client.submit(call, pure=False)), lambda: max(len(client.nthreads()), 2)
         except KilledWorker:
-            raise GedprepError("one batch killed every Dask worker that tried it; give them more memory") from None
+            raise Interrupted("one batch killed every Dask worker that tried it; give them more memory") from None
 
 
 def _start_worker(parent: int) -> None:
     claim_process()
     # tqdm's own lock is a semaphore, which a stopped worker would leave behind with a warning.
     tqdm.set_lock(threading.RLock())
-    # Ctrl-C reaches the whole process group, and only the parent should answer it.
+    # These reach the whole process group, and only the parent should answer them.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
 

@@ -99,3 +99,16 @@ def _open_archive(path: Path, modified: int, size: int) -> zipfile.ZipFile:
         return zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:
         raise input_error(path, None, f"not a readable zip file ({error})") from None
+
+
+def visible_files(folder: Path) -> list[Path]:
+    found = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    # Word leaves `~$essay.docx` beside a file that is open.
+    files = [
+        path
+        for path in found
+        if not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
+    ]
+    if not files:
+        raise input_error(folder, None, "the folder holds no files")
+    return files

@@ -2,6 +2,11 @@
 
 import json
 import pkgutil
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +14,7 @@ import pyarrow.compute as pc
 
 from gedprep.core.classes import SCHEMES
 from gedprep.core.errors import GedprepError, check_choice
-from gedprep.core.files import StrPath, atomic_output, check_output
+from gedprep.core.files import STANDARD_OUTPUT, Ancestor, StrPath, atomic_output, check_output
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import annotator_order
 from gedprep.formats.writers.job import ExportJob
@@ -54,25 +59,35 @@ def export(
     annotator: str | int | None = None,
     predictions: bool = False,
     dialect: str | None = None,
+    overwrite: bool = False,
 ) -> Path:
     """Write a table in another format.
 
     A table that has been split becomes a folder of train, dev and test files, unless `part` picks one of them,
-    `whole` is set or `output` has a suffix.
+    `whole` is set or `output` has a suffix. `-` is standard output. Only with `overwrite` may the output replace a
+    file that the table was made from.
     """
     table, output = open_table(table), Path(output)
     check_choice("--to", to, WRITERS)
     form = WRITERS[to]
     annotator = None if annotator is None else str(annotator)
     _check_settings(table, to, classes, annotator, predictions, dialect)
-    outputs = _outputs(table, fold, part, whole, is_file=bool(output.suffix and form.suffix))
+    outputs = _outputs(
+        table, fold, part, whole, is_file=bool((output.suffix or output == STANDARD_OUTPUT) and form.suffix)
+    )
     if form.whole_table and part is None:
         outputs = {"": Selection(table)}
     is_folder = "" not in outputs or not form.suffix
-    check_output(output, table.paths, owns=_is_export_folder if is_folder or _is_export_folder(output) else None)
+    printing = output == STANDARD_OUTPUT and not is_folder
+    if not printing:
+        guarded = [path for path in table.paths if not (overwrite and isinstance(path, Ancestor))]
+        check_output(output, guarded, owns=_is_export_folder if is_folder or _is_export_folder(output) else None)
+    if dialect is None and predictions and to == "tsv":
+        # A shared task wants its own lines back.
+        dialect = table.origin("dialect")
     summary = Summary()
     write = pkgutil.resolve_name(f"gedprep.formats.writers.{form.writer}")
-    with atomic_output(output) as draft:
+    with _printed() if printing else atomic_output(output) as draft:
         for name, selection in outputs.items():
             path = draft / f"{name}{form.suffix}" if name else draft
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -83,8 +98,22 @@ def export(
             (draft / _LISTING).write_text(json.dumps(_contents(draft)), encoding="utf-8")
     if len(outputs) > 1:
         summary.notes.append(f"rows are counted once for each of the {len(outputs)} outputs that holds them")
-    summary.report("export", output)
+    summary.report("export", None if printing else output)
     return output
+
+
+@contextmanager
+def _printed() -> Iterator[Path]:
+    """Like a file, standard output gets all of it or nothing."""
+    with tempfile.TemporaryDirectory(prefix="gedprep-") as scratch:
+        yield (draft := Path(scratch, "export"))
+        sys.stdout.flush()
+        if hasattr(sys.stdout, "buffer"):
+            with draft.open("rb") as stream:
+                shutil.copyfileobj(stream, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        else:
+            sys.stdout.write(draft.read_text(encoding="utf-8"))
 
 
 def _check_settings(

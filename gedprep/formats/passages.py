@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 from gedprep.core.edits import Edit
 from gedprep.core.errors import input_error, line_in
 from gedprep.core.summary import Summary
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample
 from gedprep.formats.sheets.records import Source
 from gedprep.table.schema import is_reserved
 
@@ -23,7 +23,8 @@ class Unannotated(NamedTuple):
 
 class Rewrite(NamedTuple):
     annotator: str
-    corrected: str
+    # None if the annotator found nothing to change.
+    corrected: str | None
 
 
 class TokenEdits(NamedTuple):
@@ -53,6 +54,14 @@ class TokenLabels(NamedTuple):
 Annotation = Unannotated | Rewrite | TokenEdits | CharacterEdits | TokenLabels
 
 
+class Disfluency(NamedTuple):
+    """In characters. `kind` is repetition, false_start, partial_word or filler."""
+
+    start: int
+    end: int
+    kind: str
+
+
 class Passage(NamedTuple):
     """A sentence, a transcript or an essay."""
 
@@ -65,17 +74,8 @@ class Passage(NamedTuple):
     fields: Mapping[str, Any]
     # Each token's span in `text`, if the reader itself fixes the tokens.
     offsets: list[tuple[int, int]] | None = None
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    encoding: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    absent: str | None = None
-    heading: str | None = None
-    skip_invalid: bool = False
-    audio_root: Path | None = None
-    lang: str = "en"
+    # Their tokens stay in the row as correct ones. A `Rewrite` corrects the text without them.
+    disfluencies: Sequence[Disfluency] = ()
 
 
 class PassageReader(ABC):
@@ -93,6 +93,12 @@ class PassageReader(ABC):
     gives_labels = False
     # Whether its edits have yet to be found or typed.
     needs_errant = False
+    # Whether its character edits are exact, so that `es` inserted at the end of `go` always joins it.
+    literal_edits = False
+    # Whether its passages have `disfluencies`.
+    marks_disfluency = False
+    # Whether it can read `Records`, and not only a file.
+    reads_records = False
     # Which of `label`'s format-specific flags apply.
     flags: tuple[str, ...] = ()
 
@@ -100,11 +106,19 @@ class PassageReader(ABC):
         self.source, self.path, self.options = path, Path(path), options
         # The columns that this file adds to the table.
         self.fields: dict[str, pa.DataType] = {}
+        # Other files that it reads, such as the text beside a file of spans.
+        self.companions: list[Path] = []
+        # The file's column or tier for each role, for the summary and `inspect`.
+        self.roles: dict[str, str] = {}
+        # Facts about the file that later stages need, for the provenance.
+        self.recorded: dict[str, Any] = {}
+        # The id and annotator of rows that stand for an annotator's silence, once the passages have been read.
+        self.implied: list[tuple[str, str]] = []
 
     @staticmethod
     @abstractmethod
-    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        """Whether a file whose first non-blank lines are `opening` has this format."""
+    def evidence(sample: Sample) -> Evidence | None:
+        """Whatever speaks for a file having this format. It must be quick, and raise nothing on other formats."""
 
     @abstractmethod
     def passages(self, summary: Summary) -> Iterator[Passage]: ...

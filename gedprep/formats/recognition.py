@@ -1,64 +1,159 @@
-"""The formats that `label` reads, and how a file's format is recognised."""
+"""The formats that `label` reads, and the one place where a file's format is decided."""
 
+import pkgutil
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from gedprep.core.errors import check_choice, input_error
-from gedprep.core.files import read_lines
-from gedprep.formats.passages import PassageReader, ReadOptions
-from gedprep.formats.readers.cwi import CwiReader
-from gedprep.formats.readers.essay_json import EssayJsonReader
-from gedprep.formats.readers.fce_xml import FceXmlReader
-from gedprep.formats.readers.m2 import M2Reader
+from gedprep.core.errors import GedprepError, check_choice, input_error
+from gedprep.core.summary import Summary
+from gedprep.core.text_files import openings_only
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.passages import PassageReader
+from gedprep.formats.readers import annotated, speech, written
 from gedprep.formats.readers.pairs import PairsReader
 from gedprep.formats.readers.plugins import plugin_readers
-from gedprep.formats.readers.token_tsv import TokenTsvReader
 from gedprep.formats.sheets.records import Records, Source
 
-# The first that recognises a file reads it.
-READERS: dict[str, type[PassageReader]] = {
-    "fce-xml": FceXmlReader,
-    "essay-json": EssayJsonReader,
-    "m2": M2Reader,
-    "cwi": CwiReader,
-    "token-tsv": TokenTsvReader,
-    "pairs": PairsReader,
+# By `--format`, the module and class under `readers`. Each of its subfolders lists its own.
+READERS = {
+    "m2": "m2:M2Reader",
+    "pairs": "pairs:PairsReader",
+    "essay-json": "essay_json:EssayJsonReader",
+    "fce-xml": "fce_xml:FceXmlReader",
+    "token-tsv": "tokens.lines:TokenTsvReader",
+    "token-lists": "tokens.lists:TokenListsReader",
+    "conllu": "tokens.conllu:ConlluReader",
+    "cwi": "cwi:CwiReader",
+    **{name: f"annotated.{where}" for name, where in annotated.READERS.items()},
+    **{name: f"written.{where}" for name, where in written.READERS.items()},
+    **{name: f"speech.{where}" for name, where in speech.READERS.items()},
 }
-_ALIASES = {"csv": "pairs", "tsv": "pairs", "jsonl": "pairs"}
-_OPENING_LINES = 200
-_BINARY_SUFFIXES = {".xlsx", ".xls", ".ods", ".docx", ".pdf", ".zip", ".parquet"}
+_ALIASES = dict.fromkeys(("csv", "tsv", "jsonl", "xlsx", "parquet"), "pairs")
+_COMPARED_PASSAGES = 50
 
 
-def open_reader(path: Source, name: str | None, options: ReadOptions) -> PassageReader:
-    if isinstance(path, Records):
-        return PairsReader(path, options)
-    for plugin_name, plugin in plugin_readers().items():
-        if plugin.recognises(path) if name is None else plugin_name == name:
-            pairs = PairsReader(Records(path, plugin(path, options.encoding or "utf-8").records), options)
-            pairs.raw = not plugin.tokenized
-            return pairs
-    if path.suffix.lower() in _BINARY_SUFFIXES:
-        raise input_error(path, None, f"`label` reads text, not {path.suffix} files; save or unpack it as text or CSV")
+class Unrecognised(GedprepError):
+    pass
+
+
+class Reading(NamedTuple):
+    format: str
+    # A clause that follows "because".
+    why: str
+    reader: PassageReader
+
+
+class _Candidate(NamedTuple):
+    format: str
+    evidence: Evidence
+    open: Callable[[], PassageReader]
+
+
+def open_reader(source: Source, name: str | None, options: ReadOptions) -> Reading:
+    """The reading with the strongest evidence. If two are as strong and give different rows, neither is taken."""
+    source = _as_records(source)
     if name is not None:
         name = _ALIASES.get(name.lower(), name.lower())
-        check_choice("--format", name, READERS)
-        return READERS[name](path, options)
-    lines = (line.strip(" \n\ufeff") for line in read_lines(path, options.encoding) if line.strip())
-    opening = list(islice(lines, _OPENING_LINES))
-    if not opening:
-        raise input_error(path, None, "the file is empty")
-    for reader in READERS.values():
-        if reader.recognises(path, opening, options):
-            return reader(path, options)
-    raise input_error(
-        path,
-        None,
-        "cannot tell this file's format. For a sentence a line, use --source and --corrected; for a sheet, name the "
-        f"text's column with --column source=NAME; or give --format ({', '.join(READERS)})",
-    )
+        check_choice("--format", name, [*READERS, *plugin_readers()])
+        return Reading(name, "--format says so", _opener(name, source, options)())
+    sample = Sample(source, options)
+    if not (candidates := _strongest(sample)):
+        raise _unrecognised(sample)
+    chosen = candidates[0] if len(candidates) == 1 else _only_reading(source, candidates)
+    return Reading(chosen.format, chosen.evidence.why, chosen.open())
 
 
 def is_plain_text(path: Path, encoding: str | None) -> bool:
-    return not {".m2", ".tsv", ".csv", ".json", ".jsonl", ".xml", ".conllu"}.intersection(
-        map(str.lower, path.suffixes[-2:])
-    )
+    return not _strongest(Sample(_as_records(path), ReadOptions(encoding)))
+
+
+def check_plain_text(paths: Sequence[Path], options: ReadOptions) -> None:
+    """Refuse a corpus file that was given as parallel text."""
+    for path in paths:
+        sample = Sample(_as_records(path), ReadOptions(options.encoding))
+        # A list of words may well be corrected line by line, and any text may be named .tsv.
+        least = Strength.MARKS if len(paths) > 1 or all(" " not in line for line in sample.lines) else Strength.SHAPE
+        for found in _strongest(sample):
+            if found.evidence.strength >= least or not isinstance(sample.source, Path):
+                kind = "M2" if found.format == "m2" else found.format
+                raise input_error(
+                    path,
+                    None,
+                    f"this is {kind}, not a sentence a line, because {found.evidence.why}; give it to `label` without "
+                    "--source or --corrected, or insist with --format parallel",
+                )
+
+
+def _as_records(source: Source) -> Source:
+    return source if isinstance(source, Records) else Records.in_file(source) or source
+
+
+@cache
+def _reader(name: str) -> Any:
+    return pkgutil.resolve_name(f"gedprep.formats.readers.{READERS[name]}")
+
+
+def _opener(name: str, source: Source, options: ReadOptions) -> Callable[[], PassageReader]:
+    def from_plugin() -> PassageReader:
+        plugin = plugin_readers()[name](Path(source), options.encoding or "utf-8")
+        reader = PairsReader(Records(Path(source), plugin.records), options)
+        reader.raw = not plugin.tokenized
+        return reader
+
+    if name not in READERS:
+        return from_plugin
+    if isinstance(source, Records) and not _reader(name).reads_records:
+        raise input_error(source, None, f"--format {name} reads text files, not rows of named columns")
+    return lambda: _reader(name)(source, options)
+
+
+def _strongest(sample: Sample) -> list[_Candidate]:
+    source, options = sample.source, sample.options
+    able = [name for name in READERS if isinstance(source, Path) or _reader(name).reads_records]
+    found = {name: _reader(name).evidence(sample) for name in able}
+    for name, plugin in plugin_readers().items():
+        if name not in READERS and sample.path.is_file() and plugin.recognises(sample.path):
+            found[name] = Evidence(Strength.CORPUS, "its plug-in recognises it")
+    best = max((evidence.strength for evidence in found.values() if evidence), default=None)
+    if sample.fault and (best or 0) < Strength.MARKS and not sample.xml_root:
+        raise sample.fault
+    return [
+        _Candidate(name, evidence, _opener(name, source, options))
+        for name, evidence in found.items()
+        if evidence and evidence.strength == best
+    ]
+
+
+def _only_reading(source: Source, candidates: list[_Candidate]) -> _Candidate:
+    readings, faults = [], []
+    for candidate in candidates:
+        try:
+            with openings_only():
+                passages = list(islice(candidate.open().passages(Summary()), _COMPARED_PASSAGES))
+            readings.append((candidate, [(passage.text, passage.annotations) for passage in passages]))
+        except GedprepError as error:
+            faults.append(error)
+    readings = [reading for reading in readings if reading[1]] or readings
+    if not readings:
+        raise faults[0]
+    for other, rows in readings[1:]:
+        if rows != readings[0][1]:
+            both = " or ".join(f"--format {found.format} ({found.evidence.why})" for found in (readings[0][0], other))
+            raise input_error(source, None, f"two readings fit this file and give different tables; choose {both}")
+    return readings[0][0]
+
+
+def _unrecognised(sample: Sample) -> Unrecognised:
+    if sample.is_binary:
+        problem = f"`label` cannot read this {sample.suffix or 'binary'} file; save or unpack it as text or CSV"
+    elif not sample.lines:
+        problem = "the file is empty"
+    else:
+        problem = (
+            "cannot tell this file's format. For a sentence a line, use --source and --corrected; for a sheet, name "
+            "the text's column with --column source=NAME; or give --format"
+        )
+    return Unrecognised(f"{sample.path}: {problem}")

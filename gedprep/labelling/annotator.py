@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from gedprep.core.edits import Edit
+from gedprep.core.edits import Edit, outermost_first
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath
 from gedprep.core.printing import printable
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, Rewrite, Unannotated
-from gedprep.formats.readers.pairs import is_missing
+from gedprep.formats.remarks import is_missing, is_remark
 from gedprep.formats.sheets.records import Records
 from gedprep.labelling.labeller import Labeller
 from gedprep.labelling.options import LabelOptions, Origin
@@ -54,22 +54,12 @@ class Annotation(Mapping[str, Any]):
         return len(_KEYS)
 
     def __repr__(self) -> str:
-        pieces = (f"[{old} → {new} {kind}]" if kind else old for old, new, kind in self._pieces("∅"))
-        return f"<Annotation {printable(' '.join(pieces))}>"
+        return f"<Annotation {printable(marked_text(self.tokens, self.edits, self.labels))}>"
 
     def _repr_html_(self) -> str:
         marked = '<del style="background:#f004">{}</del><ins style="background:#0a04">{}</ins><sub> {}</sub>'
-        pieces = ([html.escape(text) for text in piece] for piece in self._pieces(""))
+        pieces = ([html.escape(text) for text in piece] for piece in _pieces(self.tokens, self.edits or (), ""))
         return f"<p>{' '.join(marked.format(*piece) if piece[2] else piece[0] for piece in pieces)}</p>"
-
-    def _pieces(self, nothing: str) -> Iterator[tuple[str, str, str]]:
-        """The text, its correction and the type; the last two are empty for a token that stands."""
-        position = 0
-        for edit in self.edits or ():
-            yield from ((token, "", "") for token in self.tokens[position : edit.start])
-            yield " ".join(self.tokens[edit.start : edit.end]) or nothing, edit.correction or nothing, edit.type or "?"
-            position = edit.end
-        yield from ((token, "", "") for token in self.tokens[position:])
 
 
 class Annotator:
@@ -88,6 +78,7 @@ class Annotator:
         normalize: bool | None = None,
         fillers: str | Sequence[str] | None = None,
         ignore_punct_case: bool = False,
+        segmenter: str | None = None,
         engine: str = "fast",
         spacy_model: StrPath | None = None,
     ) -> None:
@@ -114,7 +105,7 @@ class Annotator:
     def _passage(self, number: int, pair: Any) -> Passage:
         match pair:
             case [str(source), corrected] if is_empty(corrected) or isinstance(corrected, str):
-                if is_empty(corrected) or is_missing(source.strip(), corrected.strip()):
+                if is_empty(corrected) or is_missing(source, corrected.strip()) or is_remark(source, corrected):
                     return Passage("", number, source, [Unannotated()], {})
                 return Passage("", number, source, [Rewrite(DEFAULT_ANNOTATOR, corrected)], {})
         raise GedprepError(f"pair {number} must be a source and a correction, both strings, not {pair!r:.80}")
@@ -123,3 +114,19 @@ class Annotator:
 def _annotation(row: Row) -> Annotation:
     offsets = split_on_spaces(row.text).offsets if row.offsets is None else row.offsets
     return Annotation(row.tokens, offsets, row.labels, row.error_types, row.edits)
+
+
+def marked_text(tokens: list[str], edits: list[Edit] | None, labels: list[int | None] | None) -> str:
+    if edits is None:
+        return " ".join(f"[{token}]" if labels and labels[place] else token for place, token in enumerate(tokens))
+    return " ".join(f"[{old} → {new} {kind}]" if kind else old for old, new, kind in _pieces(tokens, edits, "∅"))
+
+
+def _pieces(tokens: list[str], edits: Iterable[Edit], nothing: str) -> Iterator[tuple[str, str, str]]:
+    """The text, its correction and the type; the last two are empty for a token that stands."""
+    position = 0
+    for edit in sorted(edits, key=lambda edit: outermost_first(edit.start, edit.end)):
+        yield from ((token, "", "") for token in tokens[position : edit.start])
+        yield " ".join(tokens[edit.start : edit.end]) or nothing, edit.correction or nothing, edit.type or "?"
+        position = max(position, edit.end)
+    yield from ((token, "", "") for token in tokens[position:])

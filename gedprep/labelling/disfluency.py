@@ -1,14 +1,27 @@
 """Telling which deleted tokens were disfluencies rather than errors of grammar."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from gedprep.core.edits import Edit
+from gedprep.formats.passages import Disfluency
 from gedprep.text.tokenizer import fold
 from gedprep.text.transcript import MARKUP, PARTIAL_WORD
 
 REPETITION, FALSE_START, PARTIAL = "repetition", "false_start", "partial_word"
 _LONGEST_REPEAT = 12
+
+
+def marked_tokens(offsets: Sequence[tuple[int, int]] | None, marks: Sequence[Disfluency]) -> list[str | None] | None:
+    """Each token's kind of disfluency by the corpus's own marks, if it has any. The innermost mark stands."""
+    if not marks or offsets is None:
+        return None
+    kinds: list[str | None] = [None] * len(offsets)
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    for start, end, kind in sorted(marks, key=lambda mark: mark.start - mark.end):
+        for place in range(bisect_right(ends, start), bisect_left(starts, end)):
+            kinds[place] = kind
+    return kinds
 
 
 def disfluencies(tokens: Sequence[str], edits: Sequence[Edit]) -> list[str | None]:

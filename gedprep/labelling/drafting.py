@@ -1,20 +1,21 @@
 """From a passage to its rows: tokens, and edits as far as they are known without ERRANT."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from gedprep.core.edits import Edit, apply_edits
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import CharacterEdits, Passage, Rewrite, TokenEdits, TokenLabels, reject
-from gedprep.labelling import spoken
+from gedprep.labelling.disfluency import marked_tokens
 from gedprep.labelling.essays import Essay, OverlappingEdits
 from gedprep.labelling.options import LONGEST_RUN, MOST_CHARACTERS, LabelOptions, Origin
+from gedprep.labelling.rewritten_essays import corrected_sentences
 from gedprep.table.building import Row
+from gedprep.text import spoken
+from gedprep.text.scripts import has_long_run
 from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
-
-_LONG_RUN = re.compile(rf"(?<!\S)\S{{{LONGEST_RUN + 1}}}")
 
 
 class Invalid(Exception):
@@ -29,14 +30,14 @@ class Draft(NamedTuple):
 
 
 def draft(passage: Passage, origin: Origin, options: LabelOptions, summary: Summary) -> Iterator[Draft]:
-    if origin.essays:
+    if origin.essays or any(isinstance(found, CharacterEdits) for found in passage.annotations):
         yield from _essay_drafts(passage, origin, options, summary)
         return
     moved = None
     offsets: list[Span] | None
     if passage.offsets is not None:
         tokens, offsets = [passage.text[start:end] for start, end in passage.offsets], passage.offsets
-    elif origin.raw:
+    elif origin.raw or passage.disfluencies:
         tokens, offsets = _tokens(passage.text, origin, options)
     elif options.rules.spoken:
         (tokens, offsets), moved = spoken.without_fillers(passage.text, options.fillers)
@@ -45,6 +46,7 @@ def draft(passage: Passage, origin: Origin, options: LabelOptions, summary: Summ
         offsets = None if " ".join(tokens) == passage.text else split_on_spaces(passage.text).offsets
     for annotation in passage.annotations:
         row = Row(origin.id_prefix + passage.id, annotation.annotator, passage.text, tokens, offsets, passage.fields)
+        row.disfluency = marked_tokens(offsets, passage.disfluencies)
         if isinstance(annotation, TokenEdits):
             row.edits = annotation.edits
             if moved is not None:
@@ -53,10 +55,15 @@ def draft(passage: Passage, origin: Origin, options: LabelOptions, summary: Summ
                 summary.count("edits left out because they concern only filled pauses", times=shifted.count(None))
             yield _with_edits(row, row.edits, options.retype, options, summary)
         elif isinstance(annotation, Rewrite):
-            plain = not origin.raw and not options.rules.spoken
-            yield Draft(
-                row, annotation.corrected.split() if plain else _tokens(annotation.corrected, origin, options)[0]
-            )
+            if annotation.corrected is None:
+                yield Draft(row, fluent_tokens(row))
+            elif not origin.raw and not options.rules.spoken:
+                yield Draft(row, annotation.corrected.split())
+            else:
+                corrected = _tokens(annotation.corrected, origin, options)
+                if _hides_spacing(Tokenized(tokens, offsets or []), corrected):
+                    summary.count("changes of spacing that tokenising hides, as from `can not` to `cannot`", row.id)
+                yield Draft(row, corrected.tokens)
         else:
             if isinstance(annotation, TokenLabels):
                 row.labels, row.error_types = annotation.labels, annotation.error_types
@@ -65,7 +72,8 @@ def draft(passage: Passage, origin: Origin, options: LabelOptions, summary: Summ
 
 def _essay_drafts(passage: Passage, origin: Origin, options: LabelOptions, summary: Summary) -> Iterator[Draft]:
     cut = partial(_tokens, origin=origin, options=options)
-    essay = Essay(passage.text, cut, fold if origin.normalize else str, summary)
+    compared = fold if origin.normalize else str
+    essay = Essay(passage.text, cut, compared, summary, None if origin.literal_edits else options.lang)
     annotations, placed = [], []
     for annotation in passage.annotations:
         try:
@@ -83,24 +91,58 @@ def _essay_drafts(passage: Passage, origin: Origin, options: LabelOptions, summa
                 str(error),
                 {"text": passage.text, "edits": annotation},
             )
-    sentences = list(essay.sentences(placed))
-    summary.count("essays split into sentences", times=bool(sentences))
+    sentences = list(essay.sentences(placed, split=origin.essays))
+    summary.count("essays split into sentences", times=bool(sentences) and origin.essays)
     if not sentences:
         summary.drop("empty essay", f"{origin.path.name}:{passage.id}")
-    for number, (text, (tokens, offsets), shares) in enumerate(sentences, 1):
+    sources = [[compared(token) for token in sentence.tokenized.tokens] for sentence in sentences]
+    rewritten = {
+        found.annotator: corrected_sentences(sources, found.corrected, cut(found.corrected))
+        for found in annotations
+        if isinstance(found, Rewrite) and found.corrected and sentences
+    }
+    for number, (text, (tokens, offsets), shares, base) in enumerate(sentences):
+        marks = marked_tokens([(base + start, base + end) for start, end in offsets], passage.disfluencies)
         for annotation, edits in zip(annotations, shares, strict=True):
-            identifier = f"{origin.id_prefix}{passage.id}.{number}"
-            row = Row(identifier, annotation.annotator, text, tokens, offsets, passage.fields)
+            identifier = origin.id_prefix + passage.id + f".{number + 1}" * origin.essays
+            row = Row(identifier, annotation.annotator, text, tokens, offsets, passage.fields, disfluency=marks)
             if isinstance(annotation, CharacterEdits):
                 row.edits = edits
                 yield _with_edits(row, edits, True, options, summary)
+            elif isinstance(annotation, Rewrite):
+                yield Draft(row, rewritten[row.annotator][number] if annotation.corrected else fluent_tokens(row))
             else:
                 yield Draft(row)
+
+
+def fluent_tokens(row: Row) -> list[str]:
+    return row.tokens if row.disfluency is None else [row.tokens[place] for place in fluent_places(row)]
+
+
+def fluent_places(row: Row) -> list[int]:
+    return [place for place, mark in enumerate(row.disfluency or ()) if mark is None]
+
+
+def _hides_spacing(source: Tokenized, corrected: Tokenized) -> bool:
+    """Whether two tokens touch on one side and stand apart on the other."""
+    touching = [
+        {
+            pair
+            for pair, (first, second) in zip(pairwise(tokens), pairwise(offsets), strict=False)
+            if first[1] == second[0]
+        }
+        for tokens, offsets in (source, corrected)
+    ]
+    only_one = touching[0] ^ touching[1]
+    return bool(only_one) and bool(only_one.intersection(pairwise(source.tokens), pairwise(corrected.tokens)))
 
 
 def _with_edits(row: Row, edits: list[Edit], needs_types: bool, options: LabelOptions, summary: Summary) -> Draft:
     if not options.realign:
         return Draft(row, None, needs_types and bool(edits))
+    if row.disfluency:
+        marked = [Edit(place, place + 1, "") for place, mark in enumerate(row.disfluency) if mark]
+        edits = [*marked, *(edit for edit in edits if not all(row.disfluency[edit.start : edit.end] or [None]))]
     corrected = apply_edits(row.tokens, edits)
     summary.count("uncorrected or overlapping edits lost to --realign", times=corrected.spans.count(None))
     return Draft(row, corrected.tokens)
@@ -111,8 +153,8 @@ def _tokens(text: str, origin: Origin, options: LabelOptions) -> Tokenized:
         return spoken.without_fillers(text, options.fillers)[0] if options.rules.spoken else split_on_spaces(text)
     if len(text) > MOST_CHARACTERS:
         raise Invalid("too long", f"{len(text):,} characters, where the limit is {MOST_CHARACTERS:,}")
-    if len(text) > LONGEST_RUN and _LONG_RUN.search(text):
+    if has_long_run(text, LONGEST_RUN):
         raise Invalid("too long", f"more than {LONGEST_RUN:,} characters without a space")
     if options.rules.spoken:
-        return spoken.spoken_tokens(text, options.lang, options.fillers)
-    return tokenize(text, options.lang)
+        return spoken.spoken_tokens(text, options.lang, options.fillers, options.segmenter)
+    return tokenize(text, options.lang, options.segmenter)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gedprep.core.edits import Edit, shared_ends
+from gedprep.core.edits import Edit, outermost_first, shared_ends
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import CharacterEdit
-from gedprep.labelling.sentences import sentence_starts
+from gedprep.text.affixes import joins_word
+from gedprep.text.sentences import sentence_starts
 from gedprep.text.tokenizer import Span, Tokenized
 
 
@@ -21,6 +22,8 @@ class Sentence(NamedTuple):
     tokenized: Tokenized
     # For each annotator, in the order given.
     edits: list[list[Edit]]
+    # Where it starts in the essay.
+    start: int
 
 
 class Placed(NamedTuple):
@@ -32,20 +35,27 @@ class Placed(NamedTuple):
 
 class Essay:
     def __init__(
-        self, text: str, tokenize: Callable[[str], Tokenized], compared: Callable[[str], str], summary: Summary
+        self,
+        text: str,
+        tokenize: Callable[[str], Tokenized],
+        compared: Callable[[str], str],
+        summary: Summary,
+        lang: str | None = "en",
     ) -> None:
+        """With no `lang`, edits are exact, and letters that are inserted at the edge of a word always join it."""
+        self._lang = lang
         self._text, self._tokenize, self._compared, self._summary = text, tokenize, compared, summary
         self._tokenized = tokenize(text)
         self._starts = [start for start, _ in self._tokenized.offsets]
         self._ends = [end for _, end in self._tokenized.offsets]
 
-    def sentences(self, placed: Sequence[Sequence[Placed]]) -> Iterator[Sentence]:
+    def sentences(self, placed: Sequence[Sequence[Placed]], split: bool = True) -> Iterator[Sentence]:
         """`placed` holds what `place` gave for each annotator."""
         tokens, offsets = self._tokenized
         if not tokens:
             return
         crossed = {inner for edits in placed for edit, _ in edits for inner in range(edit.start + 1, edit.end)}
-        found = sentence_starts(self._text, self._tokenized)
+        found = sentence_starts(self._text, self._tokenized) if split else []
         starts = [0, *(start for start in found if start not in crossed)]
         self._summary.count("sentences joined to the next because an edit crosses", times=len(found) + 1 - len(starts))
         shares: list[list[list[Edit]]] = [[[] for _ in placed] for _ in starts]
@@ -60,7 +70,7 @@ class Essay:
             base = self._starts[first] if first else len(self._text) - len(self._text.lstrip())
             text = self._text[base : self._starts[last] if last < len(tokens) else None].rstrip()
             spans = [(start - base, end - base) for start, end in offsets[first:last]]
-            yield Sentence(text, Tokenized(tokens[first:last], spans), share)
+            yield Sentence(text, Tokenized(tokens[first:last], spans), share, base)
 
     def _ends_sentence(self, insertion: Edit, character: int) -> bool:
         """Whether words inserted between two sentences belong to the first."""
@@ -93,7 +103,7 @@ class Essay:
     def _outermost(self, edits: list[CharacterEdit]) -> list[CharacterEdit]:
         """In the order of the text. A correction replaces all of its span, with any edit inside."""
         kept: list[CharacterEdit] = []
-        for edit in sorted(edits, key=lambda edit: (edit.start, edit.start < edit.end, -edit.end)):
+        for edit in sorted(edits, key=lambda edit: outermost_first(edit.start, edit.end)):
             if not kept or edit.start >= kept[-1].end:
                 kept.append(edit)
             elif edit.end <= kept[-1].end:
@@ -136,9 +146,19 @@ class Essay:
     def _span(self, edit: CharacterEdit, trim: bool) -> Span:
         """The characters whose tokens the edit concerns. Changing a space concerns the tokens on either side."""
         old = self._text[edit.start : edit.end]
+        if not old and edit.correction:
+            return edit.start - self._joins(edit, -1), edit.end + self._joins(edit, 1)
         if trim and old.strip():
             return edit.end - len(old.lstrip()), edit.start + len(old.rstrip())
         return edit.start - old[:1].isspace(), edit.end + old[-1:].isspace()
+
+    def _joins(self, insertion: CharacterEdit, side: int) -> bool:
+        """Whether an insertion becomes part of the word that it touches on its left (-1) or right (1)."""
+        first, last = self._covered((insertion.start + min(side, 0), insertion.start + max(side, 0)))
+        added = insertion.correction or ""
+        if first >= last or not added[0 if side < 0 else -1].isalpha():
+            return False
+        return joins_word(self._tokenized.tokens[first], added, side > 0, self._lang)
 
     def _covered(self, span: Span) -> Span:
         """The tokens that a span touches. An empty span between two tokens touches neither."""

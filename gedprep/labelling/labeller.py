@@ -12,12 +12,14 @@ from gedprep.core.own_process import spare_pandas
 from gedprep.core.policies import token_labels
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import Passage, reject
-from gedprep.labelling import engines, spoken
+from gedprep.labelling import engines
 from gedprep.labelling.disfluency import disfluencies
-from gedprep.labelling.drafting import Draft, Invalid, draft
+from gedprep.labelling.drafting import Draft, Invalid, draft, fluent_places, fluent_tokens
 from gedprep.labelling.engines import LONGEST_MERGED_STRETCH, Found, Request
 from gedprep.labelling.options import MOST_TOKENS, LabelOptions, Origin
 from gedprep.table.building import Row, to_arrow
+from gedprep.text import spoken
+from gedprep.text.scripts import is_mostly_unspaced
 from gedprep.text.tokenizer import fold
 
 Batch = list[tuple[Origin, Passage]]
@@ -49,15 +51,27 @@ class Labeller:
                     rows.append((found.row, origin))
                 except Invalid as error:
                     self._reject(error, origin, passage, 1, summary)
-        if questions:
-            with _ENGINE_LOCK:
-                answers = self.engine()([request for request, _ in questions])
-            for (_, use), answer in zip(questions, answers, strict=True):
-                use(answer)
+        self._answer(questions, summary)
         for row, origin in rows:
             self._label(row, origin, summary)
         summary.kept += len(rows)
         return [row for row, _ in rows]
+
+    def _answer(self, questions: list[_Question], summary: Summary) -> None:
+        english = questions
+        foreign: list[_Question] = []
+        if self._options.lang == "en" and (
+            foreign := [asked for asked in questions if is_mostly_unspaced(asked[0].source)]
+        ):
+            english = [asked for asked in questions if not is_mostly_unspaced(asked[0].source)]
+            summary.warn(
+                "some text is Chinese, Japanese, Thai or the like, and gets only M, R or U; name it with --lang"
+            )
+        for asked, engine in ((english, self.engine), (foreign, partial(engines.OperationEngine, None))):
+            with _ENGINE_LOCK:
+                answers = engine()([request for request, _ in asked]) if asked else []
+            for (_, use), answer in zip(asked, answers, strict=True):
+                use(answer)
 
     def engine(self) -> engines.Engine:
         return engines.load_engine(self._options.engine, self._options.lang, self._options.spacy_model)
@@ -80,6 +94,7 @@ class Labeller:
         source = _compared(row.tokens, origin)
         if found.corrected is not None:
             row.edits = []
+            source = _compared(fluent_tokens(row), origin)
             if source != (corrected := _compared(found.corrected, origin)):
                 yield self._request(source, corrected, None), partial(_take_edits, row, found.corrected, summary)
             return
@@ -108,14 +123,17 @@ class Labeller:
             summary.count("edits of punctuation or case alone left out", times=len(row.edits) - len(kept))
             row.edits = kept
         words: Sequence[range] = ()
+        marked = row.disfluency
         if self._options.rules.spoken:
             offsets = row.offsets or ()
             kept = [edit for edit in row.edits if not spoken.tidies_after_filler(edit, row.text, row.tokens, offsets)]
             summary.count("edits left out because they only tidy up after a filler", times=len(row.edits) - len(kept))
             row.edits = kept
             words = list(spoken.written_words(row.tokens, offsets, origin.raw))
-            row.disfluency = disfluencies(row.tokens, row.edits)
-        row.labels, row.error_types = token_labels(len(row.tokens), row.edits, self._options.rules, words)
+            row.disfluency = row.disfluency or disfluencies(row.tokens, row.edits)
+        row.labels, row.error_types = token_labels(
+            len(row.tokens), _on_fluent(row.edits, marked), self._options.rules, words
+        )
         if not row.tokens:
             summary.count("rows with no token to label", row.id)
 
@@ -140,8 +158,32 @@ def _compared(tokens: list[str], origin: Origin) -> tuple[str, ...]:
 
 def _take_edits(row: Row, corrected: list[str], summary: Summary, answer: list[Found]) -> None:
     row.edits = [Edit(start, end, " ".join(corrected[first:last]), kind) for (start, end, first, last), kind in answer]
+    if row.disfluency:
+        places = fluent_places(row)
+        starts = [*places, places[-1] + 1 if places else len(row.tokens)]
+        moved = ((edit, starts[edit.start]) for edit in row.edits)
+        row.edits = [
+            edit._replace(start=start, end=starts[edit.end - 1] + 1 if edit.start < edit.end else start)
+            for edit, start in moved
+        ]
     if any(max(spans[1] - spans[0], spans[3] - spans[2]) > LONGEST_MERGED_STRETCH for spans, _ in answer):
         summary.count(f"rows with one edit of over {LONGEST_MERGED_STRETCH} tokens; is the pair right?", row.id)
+
+
+def _on_fluent(edits: list[Edit], marks: list[str | None] | None) -> list[Edit]:
+    """The edits as they mark tokens: never a disfluent one, unless the annotator corrected just that."""
+    if not marks:
+        return edits
+    fluent = [place for place, mark in enumerate(marks) if mark is None]
+    marking = []
+    for edit in edits:
+        if edit.start < edit.end:
+            inner = [place for place in range(edit.start, edit.end) if marks[place] is None]
+            marking += [edit._replace(start=place, end=place + 1) for place in inner] or [edit]
+        elif fluent:
+            place = next((place for place in fluent if place >= edit.start), fluent[-1])
+            marking.append(edit._replace(start=place, end=place))
+    return marking
 
 
 def _take_types(edits: list[Edit], numbers: list[int], answer: list[Found]) -> None:

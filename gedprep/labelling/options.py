@@ -10,8 +10,13 @@ from gedprep.core.errors import GedprepError, check_choice
 from gedprep.core.files import as_path, as_paths
 from gedprep.core.languages import language_code
 from gedprep.core.policies import POLICIES, Policy
-from gedprep.formats.passages import PassageReader, ReadOptions
+from gedprep.formats.evidence import ReadOptions
+from gedprep.formats.offsets import offset_units
+from gedprep.formats.passages import PassageReader
+from gedprep.formats.readers.tokens.labels import label_names
+from gedprep.formats.remarks import plain_phrase
 from gedprep.formats.sheets.records import Source
+from gedprep.text.segmenters import SEGMENTERS
 from gedprep.text.spacy_model import model_for
 from gedprep.text.transcript import default_fillers
 
@@ -22,10 +27,11 @@ MOST_CHARACTERS, LONGEST_RUN = 500_000, 2000
 
 _NOT_RECORDED = ("source", "corrected", "spacy_model", "jobs", "scheduler")
 _FLAG_APPLIES_TO = {
-    "absent": "M2",
-    "heading": "M2",
-    "columns": "CSV, TSV and JSONL",
-    "audio_root": "CSV, TSV and JSONL",
+    **dict.fromkeys(("absent", "heading"), "M2 files"),
+    "columns": "CSV, TSV and JSONL files and other sheets",
+    "audio_root": "CSV, TSV and JSONL files and others that name recordings",
+    "labels": "files of token labels",
+    "offsets": "files with character offsets",
 }
 
 
@@ -41,6 +47,9 @@ class LabelOptions(ReadOptions):
     ignore_punct_case: bool = False
     # Empty for all of them.
     annotator: tuple[str, ...] = ()
+    strip_prefix: tuple[str, ...] = ()
+    means_correct: tuple[str, ...] = ()
+    segmenter: str | None = None
     retype: bool = False
     realign: bool = False
     engine: str = "fast"
@@ -52,7 +61,7 @@ class LabelOptions(ReadOptions):
     def of(cls, given: Mapping[str, Any]) -> "LabelOptions":
         """From arguments in any of the forms that users may give them."""
         tidy = {name: as_path(given.get(name)) for name in ("source", "audio_root", "spacy_model")}
-        named, fillers = given.get("annotator"), given.get("fillers")
+        fillers = given.get("fillers")
         options = cls(**{**given, **tidy})
         options._check(has_fillers=fillers is not None)
         lang = language_code(options.lang)
@@ -62,8 +71,12 @@ class LabelOptions(ReadOptions):
             options,
             lang=lang,
             corrected=as_paths(options.corrected),
-            columns=dict(options.columns or {}),
-            annotator=tuple(sorted(set(map(str, [named] if isinstance(named, str | int) else named or ())))),
+            columns={role: str(name) for role, name in (options.columns or {}).items()},
+            labels=label_names(options.labels),
+            offsets=offset_units(options.offsets),
+            annotator=_texts(options.annotator),
+            strip_prefix=_texts(options.strip_prefix),
+            means_correct=tuple(map(plain_phrase, _texts(options.means_correct))),
             fillers=tuple(filter(None, map(str.strip, fillers.split(",") if isinstance(fillers, str) else fillers))),
         )
 
@@ -84,9 +97,13 @@ class LabelOptions(ReadOptions):
         """A flag that did nothing would leave the user believing that it had."""
         for name, applies_to in _FLAG_APPLIES_TO.items():
             if getattr(self, name) and not any(name in reader.flags for reader in readers):
-                raise GedprepError(f"--{name.removesuffix('s').replace('_', '-')} applies only to {applies_to} files")
+                raise GedprepError(
+                    f"--{name.replace('columns', 'column').replace('_', '-')} applies only to {applies_to}"
+                )
         if self.tokenize and all(reader.fixed_tokens for reader in readers):
             raise GedprepError(f"--tokenize cannot apply to {readers[0].path}: its annotation counts its own tokens")
+        if self.segmenter and (self.tokenize is False or all(reader.fixed_tokens for reader in readers)):
+            raise GedprepError("--segmenter cuts raw text, and this text is tokenised")
         needs_edits = self.policy != "default" or self.retype or self.realign or self.ignore_punct_case
         for reader in readers:
             if needs_edits and reader.gives_labels:
@@ -98,6 +115,8 @@ class LabelOptions(ReadOptions):
     def _check(self, has_fillers: bool) -> None:
         check_choice("--policy", self.policy, POLICIES)
         check_choice("--engine", self.engine, MOST_TOKENS)
+        if self.segmenter is not None:
+            check_choice("--segmenter", self.segmenter, SEGMENTERS)
         if self.absent is not None:
             check_choice("--absent", self.absent, ("correct", "skip"))
         if self.retype and self.realign:
@@ -115,3 +134,8 @@ class Origin:
     raw: bool
     normalize: bool
     essays: bool = False
+    literal_edits: bool = False
+
+
+def _texts(given: Any) -> tuple[str, ...]:
+    return tuple(sorted(set(map(str, [given] if isinstance(given, str | int) else given or ()))))

@@ -2,36 +2,29 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-import pyarrow as pa
+import pyarrow.compute as pc
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, as_paths, atomic_output, check_output
 from gedprep.core.summary import Summary, only_warnings
 from gedprep.execution import Workspace, workspace
-from gedprep.formats.passages import PassageReader
 from gedprep.formats.readers.m2 import M2Reader
-from gedprep.formats.readers.parallel import ParallelReader
-from gedprep.formats.recognition import open_reader
-from gedprep.formats.sheets.records import Records, Source
+from gedprep.formats.sheets.records import Records
 from gedprep.labelling import tidy_m2
+from gedprep.labelling.doubts import doubts
 from gedprep.labelling.feeding import Feed
+from gedprep.labelling.inputs import Corpus, as_sources, open_feed
+from gedprep.labelling.inspection import reading_lines
 from gedprep.labelling.labeller import Labeller, LabelWorker
 from gedprep.labelling.options import LabelOptions
 from gedprep.table import Step, Table, TableSource, check_table_output, is_table, open_table, write_table
-from gedprep.table.building import COLUMNS
-from gedprep.table.foreign import Frame, is_in_memory
-from gedprep.table.schema import CORRECTION_COLUMNS, fields
+from gedprep.table.schema import CORRECTION_COLUMNS
 from gedprep.text.spacy_model import model_version
-
-Corpus: TypeAlias = (
-    StrPath | Sequence[StrPath] | pa.Table | Frame | Sequence[Mapping[str, Any]] | Sequence[tuple[str, str]]
-)
 
 
 def label(
@@ -41,7 +34,7 @@ def label(
     source: StrPath | None = None,
     corrected: StrPath | Sequence[StrPath] | None = None,
     format: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | int] | None = None,
     tokenize: bool | None = None,
     normalize: bool | None = None,
     policy: str = "default",
@@ -50,6 +43,11 @@ def label(
     annotator: str | int | Sequence[str | int] | None = None,
     absent: str | None = None,
     heading: str | None = None,
+    labels: str | Mapping[str, int | None] | None = None,
+    offsets: str | Sequence[str] | None = None,
+    strip_prefix: str | Sequence[str] | None = None,
+    means_correct: str | Sequence[str] | None = None,
+    segmenter: str | None = None,
     retype: bool = False,
     realign: bool = False,
     lang: str = "en",
@@ -65,28 +63,35 @@ def label(
 
     `files` is one or more paths, or rows with `source` and `corrected`: a pandas frame, an Arrow table, a
     `datasets.Dataset` or a list of dicts. For parallel text, give `source` and `corrected` instead. `columns` maps a
-    role to a column's name. The other arguments are the flags of `gedprep label`.
+    role to a column's name or number. The other arguments are the flags of `gedprep label`.
     """
     given = dict(locals())
     sources, output = as_sources(given.pop("files")), given.pop("output")
     options = LabelOptions.of(given)
     paths = [*(path for path in sources if isinstance(path, Path)), *as_paths(options.source), *options.corrected]
     check_table_output(output, paths)
+    feed = open_feed(sources, options)
+    paths = list(dict.fromkeys([*paths, *(path for reader in feed.readers for path in reader.companions)]))
+    check_table_output(output, paths)
     if output and skip_invalid:
         check_output(_rejects_file(output), paths)
-    feed = Feed(open_readers(sources, options), options)
     options = options.with_model(needed=feed.needs_engine)
-    schema = pa.schema([*fields([*COLUMNS, *["disfluency"] * options.rules.spoken]), *feed.fields])
-    step = _step(feed, options, paths, schema)
+    step = _step(feed, options, paths)
     step.inputs += [source.as_input() for source in sources if isinstance(source, Records)]
     with workspace(output, step.fingerprint()) as whole:
-        work, summary = _compute(whole, feed, options, schema)
+        work, summary = _compute(whole, feed, options)
         if not summary.kept:
-            reasons = "".join(f"; dropped {rows:,}: {reason}" for reason, rows in summary.dropped.items())
-            raise GedprepError(f"{', '.join(map(str, paths or sources))}: nothing to label{reasons}")
-        if output and skip_invalid:
+            reasons = [*(f"dropped {rows:,}: {why}" for why, rows in summary.dropped.items()), *summary.warnings]
+            raise GedprepError("; ".join([f"{', '.join(map(str, paths or sources))}: nothing to label", *reasons]))
+        summary.notes[:0] = reading_lines(feed.described(), feed.annotators)
+        summary.warnings += doubts(work.results(), feed.origins)
+        step.implied_rows = feed.implied_rows
+        if output and summary.rejects:
             _save_rejects(_rejects_file(output), summary)
-        return write_table(output, schema, work.results(), step, summary)
+        table = write_table(output, feed.schema, work.results(), step, summary)
+    if output and not summary.rejects:
+        _remove_rejects(_rejects_file(output), paths)
+    return table
 
 
 @contextmanager
@@ -98,52 +103,28 @@ def as_table(given: TableSource, *, plain_text: bool = False, **flags: Any) -> I
     path = Path(str(given))
     with tempfile.TemporaryDirectory(prefix="gedprep-") as scratch:
         with only_warnings():
-            flags = {**flags, "source" if plain_text else "files": path}
+            flags = {**flags, **({"source": path, "format": "parallel"} if plain_text else {"files": path})}
             table = label(output=Path(scratch, "read.parquet"), **flags)
         table.name, table.as_input = str(path), table.provenance[0]["inputs"][0]
         yield table
 
 
-def as_sources(files: Any) -> list[Source]:
-    if files is None or isinstance(files, str | PathLike):
-        return [*as_paths(files)]
-    if isinstance(files, Table):
-        raise GedprepError("this table has been labelled already; give `label` the corrections that it was made from")
-    if not is_in_memory(files):
-        if isinstance(files, Mapping) or not isinstance(files, Iterable):
-            raise GedprepError(f"`label` takes paths, a frame or a list of dicts, not a {type(files).__name__}")
-        files = list(files)
-        if all(isinstance(path, str | PathLike) for path in files):
-            return [*as_paths(files)]
-    return [Records.in_memory(files)]
-
-
-def open_readers(sources: Sequence[Source], options: LabelOptions) -> list[PassageReader]:
-    readers: list[PassageReader]
-    if options.source is not None and not sources and options.format is None:
-        readers = [ParallelReader(options.source, options, options.corrected)]
-    elif options.source is not None or options.corrected or not sources:
-        raise GedprepError("give either corpus files, or parallel text with --source and --corrected (and no --format)")
-    else:
-        readers = [open_reader(source, options.format, options) for source in sources]
-    options.check_applicable(readers)
-    return readers
-
-
-def _step(feed: Feed, options: LabelOptions, paths: list[Path], schema: pa.Schema) -> Step:
+def _step(feed: Feed, options: LabelOptions, paths: list[Path]) -> Step:
     given = all(reader.gives_labels for reader in feed.readers)
     model = options.spacy_model
+    recorded = {key: value for reader in feed.readers for key, value in reader.recorded.items()}
     return Step.of(
         "label",
-        options.recorded() | {"policy": "given" if given else options.policy},
+        options.recorded() | {"policy": "given" if given else options.policy} | recorded,
         inputs=paths,
         libraries=["spacy"] * feed.needs_spacy + ["errant"] * bool(model and options.lang == "en"),
         models=model_version(model) if model else None,
-        from_corrections=[name for name in schema.names if name in CORRECTION_COLUMNS],
+        from_corrections=[name for name in feed.schema.names if name in CORRECTION_COLUMNS],
     )
 
 
-def _compute(whole: Workspace, feed: Feed, options: LabelOptions, schema: pa.Schema) -> tuple[Workspace, Summary]:
+def _compute(whole: Workspace, feed: Feed, options: LabelOptions) -> tuple[Workspace, Summary]:
+    schema = feed.schema
     # Without spaCy, reading is most of the work, and starting workers would only slow it.
     execution: dict[str, Any] = {
         "jobs": 1 if options.jobs is None and not feed.needs_spacy else options.jobs,
@@ -151,11 +132,15 @@ def _compute(whole: Workspace, feed: Feed, options: LabelOptions, schema: pa.Sch
     }
     changes_edits = feed.needs_engine or options.rules.spoken or options.ignore_punct_case
     changes_rows = options.annotator or options.heading or options.absent == "correct"
-    if not (changes_edits or changes_rows) and all(isinstance(reader, M2Reader) for reader in feed.readers):
+    if not (changes_edits or changes_rows) and all(
+        type(reader) is M2Reader and not reader.fields and not reader.own_ids for reader in feed.readers
+    ):
         with suppress(tidy_m2.Untidy):
             work, chunks = whole.within("tidy"), tidy_m2.chunks(feed.origins, options.encoding)
             summary = work.compute("label", tidy_m2.TidyWorker(options.rules, schema), chunks, **execution)
             summary.notes += tidy_m2.absence_notes(feed.origins, work.results())
+            feed.annotators.update(name for part in work.results() for name in pc.unique(part["annotator"]).to_pylist())
+            summary.add(feed.summary)
             return work, summary
     summary = whole.compute("label", LabelWorker(Labeller(options), schema), feed.batches(), **execution)
     feed.check_annotators(options.annotator)
@@ -168,10 +153,15 @@ def _rejects_file(output: StrPath) -> Path:
 
 
 def _save_rejects(path: Path, summary: Summary) -> None:
-    """An earlier run's file must not outlive its table."""
-    if not summary.rejects:
-        path.unlink(missing_ok=True)
-        return
     with atomic_output(path) as draft, draft.open("w", encoding="utf-8") as stream:
         stream.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in summary.rejects)
     summary.notes.append(f"the invalid records are in {path}")
+
+
+def _remove_rejects(path: Path, inputs: list[Path]) -> None:
+    """An earlier run's file must not outlive its table."""
+    if path.is_file() and path.resolve() not in [found.resolve() for found in inputs]:
+        with path.open("rb") as stream:
+            is_ours = stream.read(8) == b'{"file":'
+        if is_ours:
+            path.unlink()

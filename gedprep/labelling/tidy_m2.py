@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gedprep.core.edits import M2_NONE, UNCORRECTED_TYPES
-from gedprep.core.files import read_chunks
 from gedprep.core.own_process import spare_pandas
 from gedprep.core.policies import Policy
 from gedprep.core.summary import Summary
+from gedprep.core.text_files import read_chunks
 from gedprep.formats.readers.m2 import NOOP, absence_note
 from gedprep.labelling.options import Origin
 from gedprep.table.building import spaced_offsets

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import read_lines
+from gedprep.core.text_files import read_lines
 from gedprep.detect.encoder_names import located
 from gedprep.recipes.variables import Typed
 

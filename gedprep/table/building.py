@@ -35,7 +35,10 @@ def to_arrow(rows: Sequence[Row], schema: pa.Schema) -> pa.Table:
     for field in schema:
         if field.name == "offsets":
             columns[field.name] = spaced_offsets(columns["tokens"], rows)
-        elif field.name in COLUMNS or field.name == "disfluency":
+        elif field.name == "disfluency":
+            marks = [row.disfluency or (None if row.edits is None else [None] * len(row.tokens)) for row in rows]
+            columns[field.name] = pa.array(marks, field.type)
+        elif field.name in COLUMNS:
             columns[field.name] = pa.array(list(map(attrgetter(field.name), rows)), field.type)
         else:
             columns[field.name] = pa.array([_as(field.type, row.fields.get(field.name)) for row in rows], field.type)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gedprep.core.errors import input_error
-from gedprep.core.files import StrPath, atomic_output, check_output
+from gedprep.core.files import Ancestor, StrPath, atomic_output, check_output
 from gedprep.table.pieces import parquet_errors
 from gedprep.table.provenance import METADATA_KEY
 
@@ -18,7 +18,7 @@ GROUPS_PER_PART = 64
 _PART_NAME = re.compile(r"part-\d+\.parquet")
 
 
-def check_table_output(output: StrPath | None, inputs: Iterable[Path]) -> None:
+def check_table_output(output: StrPath | None, inputs: Iterable[Path | Ancestor]) -> None:
     if output is not None:
         check_output(Path(output), inputs, owns=None if is_single_file(Path(output)) else _is_table_folder)
 
@@ -62,7 +62,7 @@ def is_single_file(output: Path) -> bool:
 def _is_table_folder(folder: Path) -> bool:
     try:
         return all(
-            _PART_NAME.fullmatch(file.name) and METADATA_KEY in (pq.read_schema(file).metadata or {})
+            _PART_NAME.fullmatch(file.name) and METADATA_KEY in (pq.read_schema(file.absolute()).metadata or {})
             for file in folder.iterdir()
         )
     except (pa.ArrowException, OSError):
@@ -79,8 +79,14 @@ def parquet_files(path: Path) -> list[Path]:
     if not files:
         raise input_error(path, None, "the folder holds no Parquet files")
     with parquet_errors(path):
-        histories = {(pq.read_schema(file).metadata or {}).get(METADATA_KEY) for file in files}
+        histories = {(pq.read_schema(file.absolute()).metadata or {}).get(METADATA_KEY) for file in files}
     if len(histories) > 1:
         names = ", ".join(file.name for file in files[:12])
         raise input_error(path, None, f"the folder holds several tables, not the parts of one; name one of {names}")
     return files
+
+
+def has_statistics(file: Path) -> bool:
+    with parquet_errors(file):
+        stored = pq.read_metadata(file.absolute())
+    return not stored.num_row_groups or stored.row_group(0).column(0).is_stats_set

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gedprep.core.errors import input_error
-from gedprep.table.schema import TOKEN_COLUMNS
+from gedprep.table.checking import conform
 
 # Workers re-read a whole row group to take a slice of it, which is cheap only while groups are small.
 MAX_SLICED_GROUP_ROWS = 8192
@@ -24,38 +23,11 @@ def parquet_errors(path: Path) -> Iterator[None]:
         raise input_error(path, None, f"not a readable Parquet table ({error}); `gedprep label` makes one") from None
 
 
-def conform(rows: pa.Table, schema: pa.Schema, name: str) -> pa.Table:
-    """Cast to the declared types, and check that whoever edited the table left one value per token."""
-    columns = []
-    for field in schema:
-        if field.name not in rows.column_names:
-            raise input_error(name, None, f"this part lacks the column {field.name!r}, which the others have")
-        try:
-            column = rows[field.name]
-            # Arrow damages a list of nulls when it casts one to its own type.
-            columns.append(column if column.type == field.type else column.cast(field.type))
-        except (pa.ArrowException, TypeError):
-            raise input_error(name, None, f"column {field.name!r} cannot be read as {field.type}") from None
-    rows = pa.Table.from_arrays(columns, schema=schema)
-    for required in ("id", "annotator", "tokens"):
-        if required in schema.names and rows[required].null_count:
-            raise input_error(name, None, f"column {required!r} has empty cells")
-    if "tokens" in schema.names:
-        for listed in TOKEN_COLUMNS.keys() & schema.names:
-            if not has_one_per_token(rows[listed], rows["tokens"]):
-                raise input_error(name, None, f"column {listed!r} does not hold one value per token in every row")
-    return rows
-
-
-def has_one_per_token(column: pa.ChunkedArray, tokens: pa.ChunkedArray) -> bool:
-    """Rows where the whole list is null pass."""
-    return not pc.any(pc.not_equal(pc.list_value_length(column), pc.list_value_length(tokens))).as_py()
-
-
-def stream_file(path: Path, schema: pa.Schema, rows: int, groups: list[int] | None = None) -> Iterator[pa.Table]:
-    with parquet_errors(path), pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
-        for batch in file.iter_batches(rows, row_groups=groups, columns=schema.names, use_threads=False):
-            yield conform(pa.Table.from_batches([batch]), schema, str(path))
+def stream_file(path: Path, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
+    with parquet_errors(path), pq.ParquetFile(path.absolute(), pre_buffer=False, buffer_size=1 << 20) as file:
+        batches = file.iter_batches(rows, columns=schema.names, use_threads=False)
+        for number, batch in enumerate(batches):
+            yield conform(pa.Table.from_batches([batch]), schema, str(path), number * rows)
 
 
 @dataclass
@@ -85,7 +57,7 @@ Piece = LoadedPiece | StoredPiece
 
 def file_pieces(path: Path, schema: pa.Schema, rows: int) -> Iterator[Piece]:
     with parquet_errors(path):
-        metadata = pq.read_metadata(path)
+        metadata = pq.read_metadata(path.absolute())
     sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     if max(sizes, default=0) > MAX_SLICED_GROUP_ROWS:
         yield from map(LoadedPiece, stream_file(path, schema, rows))

@@ -30,6 +30,8 @@ class Step:
     versions: dict[str, str] = field(default_factory=dict)
     # Which of the stage's columns derive from the corrections, and so must never be a detector's input.
     from_corrections: list[str] = field(default_factory=list)
+    # Rows of an M2 annotator who has no line in a block where another has one, each as its id and annotator.
+    implied_rows: list[tuple[str, str]] = field(default_factory=list)
 
     @classmethod
     def of(

@@ -9,15 +9,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gedprep.core.errors import GedprepError, input_error, require_extra
-from gedprep.core.files import StrPath
+from gedprep.core.files import Ancestor, StrPath, checked_path
 from gedprep.core.fingerprints import content_hash, joint_hash
 from gedprep.core.languages import language_code
 from gedprep.core.summary import log
 from gedprep.table import pieces, token_view
+from gedprep.table.checking import REQUIRED_COLUMNS, conform
 from gedprep.table.foreign import Frame, as_arrow, is_in_memory
-from gedprep.table.parquet import BATCH_ROWS, check_table_output, parquet_files, write_parquet
+from gedprep.table.parquet import BATCH_ROWS, check_table_output, has_statistics, parquet_files, write_parquet
 from gedprep.table.provenance import ORIGIN_STAGES, Step, decode_metadata, encode_metadata
-from gedprep.table.schema import CORRECTION_COLUMNS, conformed
+from gedprep.table.schema import CORRECTION_COLUMNS, TOKEN_COLUMNS, conformed
 
 if TYPE_CHECKING:
     import datasets
@@ -44,18 +45,19 @@ class Table:
 
     def __init__(self, source: StrPath | pa.Table) -> None:
         self._memory = source if isinstance(source, pa.Table) else None
-        self.path = None if isinstance(source, pa.Table) else Path(source)
+        self.path = None if isinstance(source, pa.Table) else checked_path(source)
         self.name = str(self.path or "the table")
         self._files = parquet_files(self.path) if self.path else []
         if self._memory is not None:
             stored = self._memory.schema
         else:
             with pieces.parquet_errors(self._files[0]):
-                stored = pq.read_schema(self._files[0])
+                stored = pq.read_schema(self._files[0].absolute())
         self.provenance: list[dict[str, Any]] = decode_metadata(stored.metadata, self.name)
         self.schema: pa.Schema = conformed(stored).with_metadata(None)
         self.columns: list[str] = self.schema.names
-        self.require("id", "annotator", "tokens")
+        self.require(*REQUIRED_COLUMNS)
+        self._checked = False
 
     def __len__(self) -> int:
         if self._memory is not None:
@@ -63,7 +65,7 @@ class Table:
         total = 0
         for file in self._files:
             with pieces.parquet_errors(file):
-                total += pq.read_metadata(file).num_rows
+                total += pq.read_metadata(file.absolute()).num_rows
         return total
 
     def __repr__(self) -> str:
@@ -71,12 +73,8 @@ class Table:
 
     def batches(self, columns: Iterable[str] | None = None, rows: int = BATCH_ROWS) -> Iterator[pa.Table]:
         """The table in order, as Arrow tables of at most `rows` rows."""
-        schema = self._schema_of(columns)
-        if self._memory is not None:
-            for batch in self._memory.select(schema.names).to_batches(rows):
-                yield pieces.conform(pa.Table.from_batches([batch]), schema, self.name)
-        for file in self._files:
-            yield from pieces.stream_file(file, schema, rows)
+        self._check()
+        yield from self._stream(self._schema_of(columns), rows)
 
     def rows(self, columns: Iterable[str] | None = None) -> Iterator[dict[str, Any]]:
         """The table in order, a dict for each row."""
@@ -114,6 +112,7 @@ class Table:
         return token_view.token_level_columns(self.schema, self.batches)
 
     def pieces(self, columns: Iterable[str], rows: int) -> Iterator[pieces.Piece]:
+        self._check()
         schema = self._schema_of(columns)
         if self._memory is not None:
             yield from map(pieces.LoadedPiece, self.batches(schema.names, rows))
@@ -164,9 +163,18 @@ class Table:
         return CORRECTION_COLUMNS.union(*(step["from_corrections"] for step in self.provenance))
 
     @property
-    def paths(self) -> list[Path]:
-        """What an output must not overwrite."""
-        return [self.path] if self.path else []
+    def paths(self) -> list[Path | Ancestor]:
+        """What an output must not overwrite: this table, and all that it was made from."""
+        made_from = [entry for step in self.provenance for entry in step["inputs"] if entry["path"]]
+        return [
+            *([self.path] if self.path else []),
+            *(Ancestor(Path(entry["path"]), entry["sha256"]) for entry in made_from),
+        ]
+
+    @property
+    def implied_rows(self) -> frozenset[tuple[str, str]]:
+        """The id and annotator of each row that stands for an annotator with no line in an M2 block."""
+        return frozenset((id, annotator) for step in self.provenance for id, annotator in step.get("implied_rows", ()))
 
     @cached_property
     def as_input(self) -> dict[str, str]:
@@ -174,6 +182,23 @@ class Table:
         if self.path:
             return {"path": str(self.path), "sha256": content_hash(self.path)}
         return {"path": "", "sha256": joint_hash(map(repr, self.rows()))}
+
+    def _stream(self, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
+        if self._memory is not None:
+            before = 0
+            for batch in self._memory.select(schema.names).to_batches(rows):
+                yield conform(pa.Table.from_batches([batch]), schema, self.name, before)
+                before += len(batch)
+        for file in self._files:
+            yield from pieces.stream_file(file, schema, rows)
+
+    def _check(self) -> None:
+        """Once, before any stage works on it. Unlike other programs, gedprep writes no statistics into its files."""
+        if not self._checked and (self._memory is not None or not self.provenance or has_statistics(self._files[0])):
+            names = [name for name in self.columns if name in (*REQUIRED_COLUMNS, "edits", *TOKEN_COLUMNS)]
+            for _ in self._stream(self._schema_of(names), BATCH_ROWS):
+                pass
+        self._checked = True
 
     def _schema_of(self, columns: Iterable[str] | None) -> pa.Schema:
         names = self.columns if columns is None else list(dict.fromkeys(columns))
@@ -200,7 +225,7 @@ def is_table(source: Any) -> bool:
     """As against a file of text. What does not exist counts, so that `open_table` says so."""
     if isinstance(source, Table) or is_in_memory(source):
         return True
-    path = Path(source)
+    path = checked_path(source)
     if not path.is_file() or path.suffix.lower() == ".parquet":
         return True
     with path.open("rb") as file:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.table.pieces import has_one_per_token
+from gedprep.table.checking import has_one_per_token
 from gedprep.table.schema import TOKEN_COLUMNS, is_list
 
 if TYPE_CHECKING:

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.own_process import import_spacy
+from gedprep.text import scripts
+from gedprep.text.segmenters import segmented
+from gedprep.text.transcript import MARKUP
 
 Span = tuple[int, int]
 
@@ -16,6 +19,12 @@ _QUOTES = str.maketrans(dict.fromkeys("‘’‚‛′´`ʼ", "'") | dict.fromke
 _SPACE = re.compile(r"[\s\u200b\ufeff]")
 # Soft hyphens, word joiners and direction marks come with pasted text, and no reader sees them.
 _INVISIBLE = re.compile(r"[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
+# `<unclear>` and `[UNK]`. Among spaced words, `[the]` may be a word that a quotation lacks.
+_MARKER = re.compile(r"</?[^\W\d][\w-]*/?>|\[[A-Z][A-Z\d_]+\]", re.ASCII)
+# Brackets around Chinese characters mark a title, not markup.
+_UNSPACED_MARKER = re.compile(MARKUP.pattern, re.ASCII)
+# spaCy takes these for contractions that have lost their apostrophe.
+_ORDINARY_WORDS = frozenset({"wed", "id", "whys", "hows", "whens"})
 
 
 class Tokenized(NamedTuple):
@@ -45,27 +54,64 @@ def split_on_spaces(text: str) -> Tokenized:
     return _cut(text, [match.span() for match in re.finditer(r"\S+", text)])
 
 
-def tokenize(text: str, lang: str = "en") -> Tokenized:
-    """spaCy's tokens, as they were typed. Texts that fold alike are cut alike, and white space is never a token."""
+def tokenize(text: str, lang: str = "en", segmenter: str | None = None) -> Tokenized:
+    """spaCy's tokens, as they were typed. Texts that fold alike are cut alike, and white space is never a token.
+
+    A script without spaces gets a token for each character, or for each word that `segmenter` finds.
+    """
     spaced = plain_spaces(text)
     typed_offset = None
     if not unicodedata.is_normalized("NFC", spaced) or _INVISIBLE.search(spaced):
         spaced, typed_offset = _composed(spaced)
-    tokens = blank_pipeline(lang).tokenizer(spaced.translate(_QUOTES))
-    spans = [(token.idx, token.idx + len(token)) for token in tokens if not token.is_space]
+    fixed = list(_fixed_spans(spaced, lang, segmenter))
+    tokens = blank_pipeline(lang).tokenizer(blanked(spaced, fixed).translate(_QUOTES))
+    spans = sorted(fixed + [(token.idx, token.idx + len(token)) for token in tokens if not token.is_space])
     if typed_offset:
         spans = [(typed_offset[start], typed_offset[end]) for start, end in spans]
     return _cut(text, [(start, end) for start, end in spans if text[start:end].strip()])
 
 
+def blanked(text: str, spans: Sequence[Span]) -> str:
+    """The text with spaces in place of `spans`, which are in order."""
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], " " * (end - start)]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
 @cache
 def blank_pipeline(lang: str) -> Any:
     """spaCy's rules for a language, which need no model."""
+    spacy = import_spacy()
     try:
-        return import_spacy().blank(lang)
+        # For these, spaCy's own choice is a segmenter from another package.
+        if lang in scripts.UNSPACED_LANGUAGES or lang in ("ko", "vi"):
+            return spacy.blank("xx")
+        pipeline = spacy.blank(lang)
     except ImportError as error:
         cause = " ".join(str(error).split())
         raise GedprepError(f"spaCy cannot tokenise --lang {lang}; try --lang xx for general rules ({cause})") from None
+    if lang == "en":
+        rules = pipeline.tokenizer.rules
+        pipeline.tokenizer.rules = {word: cut for word, cut in rules.items() if word.lower() not in _ORDINARY_WORDS}
+    return pipeline
+
+
+def _fixed_spans(text: str, lang: str, segmenter: str | None) -> Iterator[Span]:
+    """The tokens that are not spaCy's to find, in order. Each depends only on its own stretch between spaces."""
+    if text.isascii() and "<" not in text and "[" not in text and lang not in scripts.UNSPACED_LANGUAGES:
+        return
+    for stretch in re.finditer(r"\S+", text):
+        unspaced = lang in scripts.UNSPACED_LANGUAGES or scripts.has_unspaced(stretch[0])
+        spans = [found.span() for found in (_UNSPACED_MARKER if unspaced else _MARKER).finditer(stretch[0])]
+        if unspaced:
+            rest = blanked(stretch[0], spans)
+            spans += (
+                segmented(rest, segmenter) if segmenter else (found.span() for found in scripts.UNSPACED.finditer(rest))
+            )
+            spans += (found.span() for found in scripts.WIDE_PUNCTUATION.finditer(rest))
+        yield from ((stretch.start() + start, stretch.start() + end) for start, end in sorted(spans))
 
 
 def _cut(text: str, spans: list[Span]) -> Tokenized:

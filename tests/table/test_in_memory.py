@@ -53,7 +53,7 @@ def test_a_frame_s_own_kinds_of_value():
 def test_bad_rows_are_named():
     for data, message in [
         ([ROWS[0], 3], "data, row 2: expected a dict"),
-        ([{"text": 1}], "source"),
+        ([{"other": 1}], "source"),
         (ROWS[0], "not a dict"),
     ]:
         with pytest.raises(GedprepError, match=message):

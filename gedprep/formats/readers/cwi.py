@@ -12,9 +12,11 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from gedprep.core.errors import input_error
-from gedprep.core.files import read_lines
 from gedprep.core.summary import Summary
-from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, PassageReader, ReadOptions, TokenLabels, Unannotated
+from gedprep.core.text_files import read_lines
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.offsets import in_characters
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, PassageReader, TokenLabels, Unannotated
 from gedprep.text.tokenizer import Span, fold, plain_spaces, tokenize
 
 MAX_SENTENCE_CHARACTERS = 5000
@@ -41,16 +43,23 @@ class CwiReader(PassageReader):
     raw = True
     fixed_tokens = True
     gives_labels = True
+    flags = ("offsets",)
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
         self.fields = {"document": pa.string()}
 
     @staticmethod
-    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        found = (_SPAN.search(line.replace('"', "")) for line in opening)
-        fitting = sum(1 for match in found if match and int(match[2]) - int(match[1]) == len(match[3]))
-        return not options.columns and 2 * fitting > len(opening)
+    def evidence(sample: Sample) -> Evidence | None:
+        found = (_SPAN.search(line.replace('"', "")) for line in sample.lines)
+        fitting = sum(
+            1
+            for match in found
+            if match and not match[3].isdigit() and abs(int(match[2]) - int(match[1]) - len(match[3])) <= 1
+        )
+        if not sample.options.columns and 2 * fitting > len(sample.lines):
+            return Evidence(Strength.MARKS, "its lines have two offsets, a target of that length, and counts of votes")
+        return None
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
         for ordinal, ((hit, _), targets) in enumerate(self._sentences().items(), 1):
@@ -72,9 +81,9 @@ class CwiReader(PassageReader):
         for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
             if match := _LINE.fullmatch(text := text.strip()):
                 label = int(match["label"]) if match["label"] else None
-                target = _Target(
-                    line, match["sentence"], int(match["start"]), int(match["end"]), match["target"], label
-                )
+                given = int(match["start"]), int(match["end"])
+                span = in_characters(match["sentence"], [given], self.options.offsets)[0] or given
+                target = _Target(line, match["sentence"], *span, match["target"], label)
                 # If one line's spaces or quotes made it another sentence, both would get false zeros.
                 sentences.setdefault((match["hit"], fold(plain_spaces(target.sentence))), []).append(target)
             elif text:
@@ -92,7 +101,10 @@ def _problem(sentence: str, targets: list[_Target]) -> tuple[int, str] | None:
         # The published data straightens the apostrophe of two targets.
         found = sentence[target.start : target.end]
         if fold(found).split() != fold(target.text).split():
-            return target.line, f"characters {target.start} to {target.end} are {found!r}, not {target.text!r}"
+            return (
+                target.line,
+                f"characters {target.start} to {target.end} are {found!r}, not {target.text!r} (see --offsets)",
+            )
         if (target.label is None) != (targets[0].label is None):
             return target.line, "only some of its targets have a label"
     return None

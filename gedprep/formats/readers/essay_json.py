@@ -1,20 +1,21 @@
 """Reading essays with character edits, in the JSON of the BEA-2019 shared task."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from gedprep.core.errors import line_in
 from gedprep.core.summary import Summary
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.offsets import OffsetWatch
 from gedprep.formats.passages import (
     Annotation,
     CharacterEdit,
     CharacterEdits,
     Passage,
     PassageReader,
-    ReadOptions,
     Unannotated,
     kept_names,
 )
@@ -28,10 +29,13 @@ class EssayJsonReader(PassageReader):
     raw = True
     essays = True
     needs_errant = True
+    reads_records = True
+    flags = ("offsets",)
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
         types = field_types(essay for _, essay in self._essays())
+        self.roles = {role: role for role in ("text", "edits") if role in types}
         self._document_key = "document" if "document" in types else "id"
         self._types = {key: kind for key, kind in types.items() if key not in ("text", "edits", self._document_key)}
         self._kept = kept_names(list(self._types), taken=["essay"])
@@ -39,13 +43,16 @@ class EssayJsonReader(PassageReader):
         self.fields |= {self._kept[key]: kind for key, kind in self._types.items()}
 
     @staticmethod
-    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        if options.columns or not re.match(r'(\[\s*)?\{\s*"', "".join(opening[:3])):
-            return False
-        keys = set(map(plain_name, next(read_objects(path, options.encoding))[1]))
-        return "text" in keys and not keys & {"source", "corrected"}
+    def evidence(sample: Sample) -> Evidence | None:
+        keys = set(map(plain_name, sample.first_object))
+        if sample.options.columns or "text" not in keys or keys & {"source", "corrected"}:
+            return None
+        if "edits" in keys:
+            return Evidence(Strength.MARKS, "its objects have `text` and `edits`")
+        return Evidence(Strength.SHAPE, "its objects have a `text`")
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
+        watch = OffsetWatch(self.source, self.options.offsets)
         for ordinal, (line, essay) in enumerate(self._essays(), 1):
             if problem := _problem(essay):
                 self.reject(summary, line, "invalid essay", problem, essay)
@@ -53,10 +60,14 @@ class EssayJsonReader(PassageReader):
             annotations: list[Annotation] = []
             if essay.get("edits") is None:
                 annotations.append(Unannotated())
-                summary.count("essays with no `edits`, whose labels are null", f"line {line}")
+                if others := [key for key in essay if "correct" in key.lower() or isinstance(essay[key], list)]:
+                    summary.warn(
+                        f"{self.path} has no `edits`, so its labels are null; {others[0]!r} was not read as corrections"
+                    )
+                summary.count("essays with no `edits`, whose labels are null", line_in(self.source, line))
             for annotator, edits in () if annotations else essay["edits"] or [[0, []]]:
                 try:
-                    annotations.append(CharacterEdits(str(annotator), [_edit(edit, essay["text"]) for edit in edits]))
+                    annotations.append(CharacterEdits(str(annotator), _edits(edits, essay["text"], line, watch)))
                 except ValueError as error:
                     self.reject(summary, line, "an annotator's essay with an invalid edit", str(error), essay)
             name = f"{self.path.name}:{ordinal}"
@@ -64,10 +75,11 @@ class EssayJsonReader(PassageReader):
             for key, kind in self._types.items():
                 fields[self._kept[key]] = as_text(essay.get(key)) if kind == pa.string() else essay.get(key)
             yield Passage(str(ordinal), line, essay["text"], annotations, fields)
+        watch.finish(summary)
 
     def _essays(self) -> Iterator[tuple[int, dict[str, Any]]]:
         ours = ("text", "edits", "id", "document")
-        for line, essay in read_objects(self.path, self.options.encoding):
+        for line, essay in read_objects(self.source, self.options.encoding):
             yield line, {plain_name(key) if plain_name(key) in ours else key: value for key, value in essay.items()}
 
 
@@ -82,10 +94,14 @@ def _problem(essay: dict[str, Any]) -> str | None:
     return f"`edits` must be {_EDITS_SHAPE}, with each annotator once"
 
 
-def _edit(entry: Any, text: str) -> CharacterEdit:
+def _edits(entries: list[Any], text: str, line: int, watch: OffsetWatch) -> list[CharacterEdit]:
+    edits = list(map(_edit, entries))
+    spans = watch.spans(text, [(edit.start, edit.end) for edit in edits], line)
+    return [edit._replace(start=start, end=end) for edit, (start, end) in zip(edits, spans, strict=True)]
+
+
+def _edit(entry: Any) -> CharacterEdit:
     match entry:
         case [int(start), int(end), str() | None as correction, *rest]:
-            if not 0 <= start <= end <= len(text):
-                raise ValueError(f"the span {start} {end} does not fit a text of {len(text)} characters")
             return CharacterEdit(start, end, correction, as_text(rest[0]) if rest else None)
     raise ValueError(f"an edit must be [start, end, correction], not {str(as_text(entry))[:80]}")

@@ -3,28 +3,19 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
 import pyarrow as pa
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
 
 from gedprep.core.errors import input_error
-from gedprep.core.files import read_lines
 from gedprep.core.summary import Summary
-from gedprep.formats.passages import (
-    DEFAULT_ANNOTATOR,
-    CharacterEdit,
-    CharacterEdits,
-    Passage,
-    PassageReader,
-    ReadOptions,
-)
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, CharacterEdit, CharacterEdits, Passage, PassageReader
+from gedprep.formats.xml_files import MAX_NESTING, read_xml
 
 # Named as in the JSON release.
 _SCRIPT_FIELDS = {"l1": "candidate/personnel/language", "age": "candidate/personnel/age", "script-s": "candidate/score"}
 _ANSWER_FIELDS = {"q": "question_number", "answer-s": "exam_score"}
-_MAX_NESTING = 50
 
 
 class FceXmlReader(PassageReader):
@@ -37,12 +28,16 @@ class FceXmlReader(PassageReader):
         self.fields = dict.fromkeys(("document", "essay", *_SCRIPT_FIELDS, *_ANSWER_FIELDS), pa.string())
 
     @staticmethod
-    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        return re.match(r"\s*<(\?xml|learner\b|!DOCTYPE|!--)", opening[0]) is not None or path.suffix.lower() == ".xml"
+    def evidence(sample: Sample) -> Evidence | None:
+        if sample.xml_root == "learner" or (sample.xml_root and b"<head sortkey" in sample.start):
+            return Evidence(Strength.MARKS, "it is XML with a <learner> script")
+        if sample.suffix == ".xml" or sample.start.lstrip().startswith(b"<?xml"):
+            return Evidence(Strength.NAME, "it is XML")
+        return None
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
         ordinal = 0
-        for script in self._root().iter("head"):
+        for script in read_xml(self.path, self.options.encoding).iter("head"):
             shared = {name: _value(script, where) for name, where in _SCRIPT_FIELDS.items()}
             shared["document"] = script.get("sortkey") or self.path.name
             for answer in script.findall("text/*[coded_answer]"):
@@ -56,17 +51,6 @@ class FceXmlReader(PassageReader):
         if not ordinal:
             raise input_error(self.path, None, "not an FCE script: it has no <coded_answer> under <head> and <text>")
 
-    def _root(self) -> Element:
-        text = "".join(read_lines(self.path, self.options.encoding))
-        try:
-            return fromstring(text.lstrip())
-        except ParseError as error:
-            blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
-            cause = str(error).partition(":")[0]
-            raise input_error(self.path, error.position[0] + blank_lines, f"not well-formed XML: {cause}") from None
-        except DefusedXmlException:
-            raise input_error(self.path, None, "XML that declares entities is not read") from None
-
 
 class _Essay:
     """What the learner wrote, and the edits to it."""
@@ -77,8 +61,8 @@ class _Essay:
         self.edits: list[CharacterEdit] = []
 
     def add_content(self, element: Element, depth: int) -> None:
-        if depth > _MAX_NESTING:
-            raise input_error(self._path, None, f"tags nest more than {_MAX_NESTING} deep")
+        if depth > MAX_NESTING:
+            raise input_error(self._path, None, f"tags nest more than {MAX_NESTING} deep")
         self.text += _unwrapped(element.text)
         for child in element:
             if child.tag == "NS":
@@ -103,7 +87,7 @@ def _corrected(element: Element, depth: int) -> str:
     pieces = [_unwrapped(element.text)]
     for child in element:
         pieces += [
-            _corrected(child, depth + 1) if child.tag != "i" and depth < _MAX_NESTING else "",
+            _corrected(child, depth + 1) if child.tag != "i" and depth < MAX_NESTING else "",
             _unwrapped(child.tail),
         ]
     return "".join(pieces)

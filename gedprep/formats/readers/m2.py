@@ -8,9 +8,11 @@ import pyarrow as pa
 
 from gedprep.core.edits import M2_NONE, Edit
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import read_chunks
 from gedprep.core.summary import Summary
-from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, PassageReader, ReadOptions, TokenEdits, annotator_order
+from gedprep.core.text_files import read_chunks
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, PassageReader, TokenEdits, annotator_order
+from gedprep.formats.structure import Structure, is_structure
 
 NOOP = "noop"
 _SENTENCE = re.compile(r"\n[ \t\ufeff]*S(?=\s|$)")
@@ -33,22 +35,24 @@ class M2Reader(PassageReader):
             self._heading = re.compile(options.heading) if options.heading else None
         except re.error as error:
             raise GedprepError(f"--heading is not a regular expression: {error}") from None
-        if self._heading:
-            self.fields = {"document": pa.string()}
+        self._structure = Structure.of(path, options.encoding)
+        self.own_ids = self._structure.names_rows
+        self.fields = {"document": pa.string()} if self._heading else self._structure.fields
 
     @staticmethod
-    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        if any(re.match(r"A\s+-?\d+\s+-?\d+\s*\|\|\|", line) for line in opening):
-            return True
-        sentences = all(line == "S" or line.startswith("S ") for line in opening)
-        return sentences or ".m2" in map(str.lower, path.suffixes)
+    def evidence(sample: Sample) -> Evidence | None:
+        if any(re.match(r"A\s+-?\d+\s+-?\d+\s*\|\|\|", line) for line in sample.lines):
+            return Evidence(Strength.MARKS, "it has M2's `A` lines")
+        if sample.lines and all(line == "S" or line.startswith("S ") for line in sample.lines):
+            return Evidence(Strength.MARKS, "every line starts with M2's `S`")
+        return Evidence(Strength.NAME, "its name ends in .m2") if sample.suffix == ".m2" else None
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
         annotators, absence_accepts = self._survey(summary)
         fields: dict[str, str] = {}
         ordinal = 0
         anyone_absent = False
-        for block in self._blocks():
+        for block in self._blocks(summary):
             line, sentence, below = block
             if self._heading and (document := _document_of(sentence, self._heading)):
                 fields = {"document": document}
@@ -56,16 +60,17 @@ class M2Reader(PassageReader):
                 summary.count("edits to headings left out", times=below.count("|||") // 5 - below.count(f"|{NOOP}|"))
                 continue
             ordinal += 1
-            found = self._edits(block, annotators, summary)
+            found, name = self._edits(block, annotators, summary), self._structure.row_id(ordinal)
             if len(found) < len(annotators):
                 anyone_absent = True
                 if absence_accepts:
+                    self.implied += [(name, annotator) for annotator in annotators if found and annotator not in found]
                     found = {annotator: found.get(annotator, []) for annotator in annotators}
                 elif not found:
                     summary.drop("no annotator saw the sentence", f"line {line}")
             names = sorted(found, key=annotator_order) if len(found) > 1 else found
-            annotations = [TokenEdits(name, edits) for name in names if (edits := found[name]) is not None]
-            yield Passage(str(ordinal), line, sentence, annotations, fields)
+            annotations = [TokenEdits(who, edits) for who in names if (edits := found[who]) is not None]
+            yield Passage(name, line, sentence, annotations, fields or self._structure.values)
         if anyone_absent:
             summary.notes.append(absence_note(self.path, absence_accepts))
         if self._heading and not fields:
@@ -75,7 +80,7 @@ class M2Reader(PassageReader):
         """The file's annotators, and whether one who has no line in a block accepted the sentence."""
         names = set()
         has_bare_block = False
-        for _, sentence, below in self._blocks():
+        for _, sentence, below in self._blocks(None):
             if self._heading and _document_of(sentence, self._heading):
                 continue
             has_bare_block = has_bare_block or not below
@@ -118,16 +123,28 @@ class M2Reader(PassageReader):
             found.update(dict.fromkeys(spoiled))
         return found
 
-    def _blocks(self) -> Iterator[_Block]:
+    def _blocks(self, summary: Summary | None) -> Iterator[_Block]:
+        """With a summary, lines of structure take effect on the blocks below them."""
         texts = self._block_texts()
-        if (above := next(texts)).strip():
+        above, structure = self._apart(next(texts))
+        if above.strip():
             line = above.count("\n", 0, len(above) - len(above.lstrip()))
             raise input_error(self.path, line, "an M2 file starts with a sentence, on a line that begins with `S `")
         line = above.count("\n") + 1
         for text in texts:
+            for marker in structure if summary else ():
+                self._structure.take(marker, summary or Summary())
             sentence, _, below = text.partition("\n")
+            below, structure = self._apart(below)
             yield line, sentence.strip(), below.rstrip()
             line += text.count("\n") + 1
+
+    def _apart(self, text: str) -> tuple[str, list[str]]:
+        """The text with its lines of structure left blank, and those lines."""
+        if not self._structure.present:
+            return text, []
+        lines = text.split("\n")
+        return "\n".join("" if is_structure(line) else line for line in lines), list(filter(is_structure, lines))
 
     def _block_texts(self) -> Iterator[str]:
         """What stands above the first `S`, then what follows each."""

@@ -4,6 +4,7 @@ from rapidfuzz.distance import Indel
 
 from gedprep.core.errors import line_in
 from gedprep.core.summary import Summary
+from gedprep.formats.remarks import is_remark
 from gedprep.formats.sheets.records import Source
 
 # So many pairs in a row that fit a neighbour better than each other, or that share hardly a word, are no accident.
@@ -25,11 +26,7 @@ class PairWatch:
         self._warned = False
 
     def see(self, line: int, source: str, corrected: str) -> None:
-        if " " not in corrected and source.count(" ") > 2 and corrected.lower() not in source.lower():
-            self._summary.count(
-                "one-word corrections that mark a whole sentence; are they comments?", line_in(self._path, line)
-            )
-        if self._warned:
+        if self._warned or is_remark(source, corrected):
             return
         source, corrected = source[:_COMPARED_CHARACTERS].lower(), corrected[:_COMPARED_CHARACTERS].lower()
         distance = Indel.distance(source, corrected)

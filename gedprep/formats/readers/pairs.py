@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
-from pathlib import Path
+from contextlib import closing, suppress
+from types import EllipsisType
 from typing import Any
 
 import pyarrow as pa
@@ -12,49 +12,78 @@ from gedprep.audio.paths import audio_path
 from gedprep.core.errors import GedprepError, line_in
 from gedprep.core.fingerprints import digest
 from gedprep.core.summary import Summary
+from gedprep.core.text_files import read_chunks
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
 from gedprep.formats.passages import (
     DEFAULT_ANNOTATOR,
     Annotation,
     Passage,
     PassageReader,
-    ReadOptions,
     Rewrite,
     Unannotated,
     kept_names,
 )
 from gedprep.formats.readers.id_register import IdRegister
+from gedprep.formats.readers.pair_columns import PairColumns
 from gedprep.formats.readers.pair_watch import PairWatch
+from gedprep.formats.remarks import is_remark
 from gedprep.formats.sheets.json_lines import as_text
+from gedprep.formats.sheets.list_cells import as_list
 from gedprep.formats.sheets.records import Source
 from gedprep.formats.sheets.sheet import Record, Sheet
+from gedprep.formats.structure import Structure
 from gedprep.table.schema import ROLE_COLUMNS
+from gedprep.text.scripts import UNSPACED
 
 ROLES = ("source", "corrected", "id", "annotator", *ROLE_COLUMNS)
 # Without an id column, rows are the same passage if they agree on these.
 _IDENTIFYING = ("document", "recording", "audio", "segment_start", "segment_end")
-# What R, pandas, databases and spreadsheets write for a missing value.
-_NO_VALUE = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|NULL|null|None|\\N|-+|#[A-Z/0]+[!?]")
+_SOURCE_HEADING = re.compile(r"""(?i)(^|[,;|\t])[\s"#]*source[\s"]*[,;|\t]|[,;|\t][\s"]*source[\s"]*$""")
 
 
 class PairsReader(PassageReader):
     raw = True
+    reads_records = True
     flags = ("columns", "audio_root")
 
     def __init__(self, path: Source, options: ReadOptions) -> None:
         super().__init__(path, options)
-        self._sheet = Sheet(path, ROLES, ["source"], options.columns, options.encoding)
+        layout = PairColumns(path, options)
+        layout.check()
+        self._sheet = Sheet(path, ROLES, ["source"], layout.columns, options.encoding, has_header=layout.has_header)
+        self._more = layout.more
+        self.roles = {role: self._sheet.column_of[role] for role in ROLES if role in self._sheet.column_of}
+        if self._more:
+            self.roles["corrected"] = ",".join([self.roles["corrected"], *self._more])
+        self._has_header = layout.has_header
+        self._structure = Structure(self.path, () if self._sheet.is_json else read_chunks(self.path, options.encoding))
+        self._others = {name: kind for name, kind in self._sheet.others.items() if name not in self._more}
         self.needs_errant = "corrected" in self._sheet.column_of
-        self.own_ids = "id" in self._sheet.column_of
+        self.own_ids = "id" in self._sheet.column_of or self._structure.names_rows
         self._roles = [role for role in ROLE_COLUMNS if role in self._sheet.column_of]
-        self._kept = kept_names(list(self._sheet.others))
-        self.fields = {role: ROLE_COLUMNS[role] for role in self._roles}
-        self.fields |= {self._kept[name]: kind for name, kind in self._sheet.others.items()}
+        self._kept = kept_names(list(self._others))
+        self.fields = self._structure.fields | {role: ROLE_COLUMNS[role] for role in self._roles}
+        self.fields |= {self._kept[name]: kind for name, kind in self._others.items()}
 
     @staticmethod
-    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        named = any(re.search(r"""(?i)(^|[,;|\t])[\s"#]*source[\s"]*($|[,;|\t])""", line) for line in opening[:50])
-        suffixed = {".csv", ".tsv", ".jsonl", ".json"} & set(map(str.lower, path.suffixes))
-        return bool(named or suffixed or options.columns or re.match(r'(\[\s*)?\{\s*"', "".join(opening[:3])))
+    def evidence(sample: Sample) -> Evidence | None:
+        if sample.options.columns:
+            return Evidence(Strength.MARKS, "--column names its columns")
+        if not sample.lines and not sample.has_objects:
+            return None
+        with suppress(GedprepError):
+            layout = PairColumns(sample.source, sample.options)
+            if layout.named:
+                return Evidence(Strength.MARKS, "it has a column named as the source")
+            if layout.alike:
+                return Evidence(
+                    Strength.MARKS if sample.has_objects else Strength.SHAPE,
+                    "the texts of two columns resemble each other",
+                )
+        if any(_SOURCE_HEADING.search(line) for line in sample.lines[:50]) and not sample.has_objects:
+            return Evidence(Strength.SHAPE, "it has a column named `source`")
+        is_sheet = sample.has_objects or sample.suffix in (".csv", ".tsv", ".jsonl", ".json")
+        return Evidence(Strength.NAME, "it is a sheet") if is_sheet else None
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
         if "corrected" not in self._sheet.column_of:
@@ -62,9 +91,14 @@ class PairsReader(PassageReader):
                 f"{self.path} has no `corrected` column, so its labels are null; "
                 "if it has one by another name, give --column corrected=NAME"
             )
+        if not self._has_header:
+            summary.notes.append(f"{self.path.name} has no header, so its columns are known by their numbers")
         watch = PairWatch(self.source, summary)
         with closing(IdRegister(self.source)) as register:
             for ordinal, record in enumerate(self._sheet.records(summary), 1):
+                first, *rest = record.cells.values() or [None]
+                if isinstance(first, str) and not any(rest) and self._structure.take(first, summary):
+                    continue
                 source = record.roles["source"]
                 if source is None:
                     summary.drop("empty source", line_in(self.source, record.line))
@@ -73,13 +107,13 @@ class PairsReader(PassageReader):
                     self.reject(summary, record.line, "invalid row", problem, record.cells)
                     continue
                 annotations = self._annotations(record, source, summary)
-                if annotations and isinstance(annotations[0], Rewrite):
+                if annotations and isinstance(annotations[0], Rewrite) and annotations[0].corrected:
                     watch.see(record.line, source, annotations[0].corrected)
                 identifier = self._id(record, ordinal, [found.annotator for found in annotations], register)
                 yield Passage(identifier, record.line, source, annotations, self._fields(record))
 
     def _problem(self, record: Record, source: str) -> str | None:
-        if self.own_ids and record.roles["id"] is None:
+        if "id" in self.roles and record.roles["id"] is None:
             return "the id is empty"
         try:
             start, end = (self._sheet.seconds(record, role) for role in ("segment_start", "segment_end"))
@@ -88,20 +122,33 @@ class PairsReader(PassageReader):
         if end is not None and end <= (start or 0):
             return "segment_end must come after segment_start"
         corrections = self._corrections(record)
-        if any(isinstance(value, list | dict | bool) for value in [self._cell(record, "source"), *corrections]):
+        if any(
+            isinstance(value, list | dict | bool | EllipsisType)
+            for value in [self._cell(record, "source"), *corrections]
+        ):
             return "`source` must be text, and `corrected` text or a list of texts"
         if len(corrections) > 1 and record.roles["annotator"]:
             return "a list in `corrected` stands for several annotators, so it cannot go with `annotator`"
-        if len(corrections) > 1 and " " in source and not any(" " in str(value) for value in corrections):
+        words = [value for value in corrections if isinstance(value, str) and not is_remark(source, value)]
+        if (
+            len(words) > 1
+            and not self._more
+            and " " in source
+            and not any(" " in value or UNSPACED.search(value) for value in words)
+        ):
             return "`corrected` looks like a list of tokens; join them with spaces"
         return None
 
     def _cell(self, record: Record, role: str) -> Any:
-        return record.cells.get(self._sheet.column_of[role]) if role in self._sheet.column_of else None
+        cell = record.cells.get(self._sheet.column_of[role]) if role in self._sheet.column_of else None
+        found = as_list(cell)
+        # `[1]` is a footnote, and `["Hi"]` in the source may be just that.
+        is_texts = isinstance(found, list) and all(isinstance(item, str | None | EllipsisType) for item in found)
+        return found if is_texts and (role == "corrected" or len(found) > 1) else cell
 
     def _corrections(self, record: Record) -> list[Any]:
-        cell = self._cell(record, "corrected")
-        return (cell or [None]) if isinstance(cell, list) else [cell]
+        cells = [self._cell(record, "corrected"), *(as_list(record.cells.get(name)) for name in self._more)]
+        return [value for cell in cells for value in ((cell or [None]) if isinstance(cell, list) else [cell])]
 
     def _annotations(self, record: Record, source: str, summary: Summary) -> list[Annotation]:
         if "corrected" not in self._sheet.column_of:
@@ -111,8 +158,6 @@ class PairsReader(PassageReader):
             corrected = (as_text(value) or "").strip()
             if not corrected:
                 summary.drop("no correction given", line_in(self.source, record.line))
-            elif is_missing(source, corrected):
-                summary.drop("no correction given, only a mark such as NA", line_in(self.source, record.line))
             else:
                 found.append(Rewrite(record.roles["annotator"] or str(number), corrected))
         return found
@@ -123,9 +168,9 @@ class PairsReader(PassageReader):
             register.check(identifier, annotators, digest(words), record.line)
             return identifier
         if "annotator" not in self._sheet.column_of or len(annotators) != 1:
-            return str(ordinal)
+            return self._structure.row_id(ordinal)
         passage = digest([words, *(record.roles[role] for role in _IDENTIFYING)])
-        return register.share(passage, annotators[0], str(ordinal))
+        return register.share(passage, annotators[0], self._structure.row_id(ordinal))
 
     def _fields(self, record: Record) -> dict[str, Any]:
         fields: dict[str, Any] = {
@@ -134,11 +179,7 @@ class PairsReader(PassageReader):
         }
         if audio := fields.get("audio"):
             fields["audio"] = str(audio_path(audio, self.options.audio_root or self.path.parent))
-        for name, kind in self._sheet.others.items():
+        for name, kind in self._others.items():
             value = record.cells.get(name)
             fields[self._kept[name]] = as_text(value) if kind == pa.string() else value
-        return fields
-
-
-def is_missing(source: str, corrected: str) -> bool:
-    return " " in source and _NO_VALUE.fullmatch(corrected) is not None
+        return self._structure.values | fields

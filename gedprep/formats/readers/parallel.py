@@ -3,11 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gedprep.core.errors import GedprepError
-from gedprep.core.files import read_lines
+from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.summary import Summary
-from gedprep.formats.passages import Annotation, Passage, PassageReader, ReadOptions, Rewrite, Unannotated
+from gedprep.core.text_files import opening_lines, read_lines
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample
+from gedprep.formats.passages import Annotation, Passage, PassageReader, Rewrite, Unannotated
 from gedprep.formats.readers.pair_watch import PairWatch
+from gedprep.formats.structure import Structure, is_structure
+from gedprep.text.scripts import is_unsegmented
+
+_SAMPLED_LINES = 200
 
 
 class ParallelReader(PassageReader):
@@ -15,8 +20,14 @@ class ParallelReader(PassageReader):
 
     def __init__(self, path: Path, options: ReadOptions, corrected: Sequence[Path] = ()) -> None:
         super().__init__(path, options)
-        self._corrected = corrected
+        self.companions = list(corrected)
         self.needs_errant = bool(corrected)
+        self.roles = {"source": path.name} | {f"annotator {n}": other.name for n, other in enumerate(corrected)}
+        self.raw = any(
+            is_unsegmented(opening_lines(file, options.encoding, _SAMPLED_LINES)) for file in (path, *corrected)
+        )
+        self._structure = Structure.of(path, options.encoding)
+        self.fields, self.own_ids = self._structure.fields, self._structure.names_rows
         lines, last_text = self._length(path)
         for other in corrected:
             other_lines, other_last_text = self._length(other)
@@ -27,14 +38,17 @@ class ParallelReader(PassageReader):
                 )
 
     @staticmethod
-    def recognises(path: Path, opening: list[str], options: ReadOptions) -> bool:
-        return False
+    def evidence(sample: Sample) -> Evidence | None:
+        return None
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
-        watches = [PairWatch(path, summary) for path in self._corrected]
-        files = [map(_stripped, read_lines(path, self.options.encoding)) for path in (self.path, *self._corrected)]
+        watches = [PairWatch(path, summary) for path in self.companions]
+        files = [map(_stripped, read_lines(path, self.options.encoding)) for path in (self.path, *self.companions)]
         ordinal = 0
         for line, (source, *corrections) in enumerate(zip(*files, strict=False), 1):
+            if self._structure.take(source, summary):
+                self._check_in_step(line, source, corrections)
+                continue
             if not source:
                 if rows := sum(map(bool, corrections)):
                     summary.drop("empty source", f"line {line}", rows)
@@ -46,8 +60,15 @@ class ParallelReader(PassageReader):
                     watches[annotator].see(line, source, corrected)
                     annotations.append(Rewrite(str(annotator), corrected))
                 else:
-                    summary.drop("no correction given", f"{self._corrected[annotator].name}, line {line}")
-            yield Passage(str(ordinal), line, source, annotations, {})
+                    summary.drop("no correction given", f"{self.companions[annotator].name}, line {line}")
+            yield Passage(self._structure.row_id(ordinal), line, source, annotations, self._structure.values)
+
+    def _check_in_step(self, line: int, marker: str, corrections: Sequence[str]) -> None:
+        for path, text in zip(self.companions, corrections, strict=True):
+            if text and not is_structure(text):
+                raise input_error(
+                    path, line, f"this is text, where {self.path} has {marker[:40]!r}; a line has slipped"
+                )
 
     def _length(self, path: Path) -> tuple[int, int]:
         """The number of lines, and that of the last which is not blank."""

@@ -1,7 +1,9 @@
 """Readers that other packages add."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,5 +29,11 @@ class Reader(ABC):
         """The rows that a sheet would have: `source`, `corrected`, and any other columns. Called more than once."""
 
 
-def plugin_readers() -> dict[str, type[Reader]]:
+@cache
+def _plugins(search_path: tuple[str, ...]) -> dict[str, type[Reader]]:
     return {name: load_plugin("readers", name, Reader) for name in plugin_names("readers")}
+
+
+def plugin_readers() -> dict[str, type[Reader]]:
+    """Looking through the installed packages takes too long to do for each of a thousand files."""
+    return _plugins(tuple(sys.path))

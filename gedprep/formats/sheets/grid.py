@@ -2,14 +2,15 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import MAX_LINE_CHARACTERS, read_lines
 from gedprep.core.summary import Summary
+from gedprep.core.text_files import MAX_LINE_CHARACTERS, SAMPLED_LINES, is_sampling, read_lines
 
 # A line with this many of the wanted names is the header, whatever text the rows below it hold.
 _CONVINCING_NAMES = 3
@@ -26,9 +27,14 @@ def plain_name(name: str) -> str:
 
 
 class Grid:
-    """The header is the line among `opening` that, under whichever delimiter, has the most `wanted` names."""
+    """The header is the line among `opening` that, under whichever delimiter, has the most `wanted` names.
 
-    def __init__(self, path: Path, encoding: str | None, opening: list[str], wanted: set[str]) -> None:
+    If no line has any, it is the first that is as wide as most. With `has_header` False, that line is the first row.
+    """
+
+    def __init__(
+        self, path: Path, encoding: str | None, opening: list[str], wanted: set[str], has_header: bool = True
+    ) -> None:
         self._path, self._encoding = path, encoding
         candidates = [
             (first, text, delimiter, [" ".join(cell.split()) for cell in _split(text, delimiter)])
@@ -37,16 +43,24 @@ class Grid:
         ]
         if not candidates:
             raise input_error(path, None, "the file is empty")
-        self.header_line, text, delimiter, self._header = max(
-            candidates,
-            key=lambda found: (
-                min(len(wanted & set(map(plain_name, found[3]))), _CONVINCING_NAMES),
-                -found[0],
-                len(found[3]),
-            ),
+
+        def names_in(cells: list[str]) -> int:
+            return min(len(wanted & set(map(plain_name, cells))), _CONVINCING_NAMES) * has_header
+
+        best = max(candidates, key=lambda found: (names_in(found[3]), -found[0], len(found[3])))
+        self.header_line, text, delimiter, self._header = (
+            best if names_in(best[3]) else _first_full_row(candidates) or best
         )
-        self._lines_above = self.header_line + text.count("\n")
+        self._titles = [
+            line for line, text in enumerate(opening[: self.header_line - 1], 1) if text.strip(" \n" + _DELIMITERS)
+        ]
+        self._lines_above = self.header_line + text.count("\n") if has_header else self.header_line - 1
         self._delimiter = delimiter if len(self._header) > 1 else _NO_DELIMITER
+        if not has_header:
+            width = max(
+                len(cells) for *_, mark, cells in candidates if mark == delimiter == "\t" or cells is self._header
+            )
+            self._header, text = [f"column_{number}" for number in range(1, width + 1)], ""
         self._doubtful_line: int | None = None
         self._quoted = self._delimiter != "\t" or text.lstrip().startswith('"') or self._tabs_with_quoting()
         # Empty for a column that has neither a name nor anything in it.
@@ -59,6 +73,8 @@ class Grid:
                 f"{self._path}: its quotes are read as text, since not all of them enclose cells; if those on line "
                 f"{self._doubtful_line} are a spreadsheet's, save the file as CSV"
             )
+        for line in self._titles:
+            summary.count("title lines skipped", f"line {line}")
         header = list(map(plain_name, filter(None, self._header)))
         for line, cells in self._rows(self._quoted):
             # A stray comma shifts the cells after it, even if the one that it pushes out is empty.
@@ -137,8 +153,25 @@ class Grid:
                     yield line, stripped
                 line = self._lines_above + reader.line_num + 1
         except csv.Error as error:
+            if is_sampling() and reader.line_num + self._lines_above >= SAMPLED_LINES:
+                return
             problem = f"the quotes in this row do not pair up ({error}); within a quoted cell, write a quote twice"
             raise input_error(self._path, line, problem) from None
+
+
+def _first_full_row(candidates: list[tuple[int, str, str, list[str]]]) -> tuple[int, str, str, list[str]] | None:
+    """Under the delimiter that cuts the most lines alike. A tab is seldom part of a text, and a comma often is."""
+    shapes = Counter((mark, 2 if mark == "\t" else len(cells)) for *_, mark, cells in candidates if len(cells) > 1)
+    lines = len(candidates) // len(_DELIMITERS)
+    mark, width = max(
+        shapes, key=lambda shape: (shapes[shape] * (2 if shape[0] == "\t" else 1), shape[0] != ","), default=("", 0)
+    )
+    if 2 * shapes[mark, width] < lines:
+        return None
+    return next(
+        (found for found in candidates if found[2] == mark and len(found[3]) >= width and sum(map(bool, found[3])) > 1),
+        None,
+    )
 
 
 def _logical_lines(opening: list[str]) -> Iterator[tuple[int, str]]:

@@ -1,32 +1,29 @@
 """Records in JSON: one object a line, or one array of objects."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from gedprep.core.errors import input_error
-from gedprep.core.files import read_lines
+from gedprep.core.text_files import MAX_LINE_CHARACTERS, read_blocks, sampled
 from gedprep.formats.sheets.records import Records, Source
+
+_OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
+
+
+def is_json(opening: Iterable[str]) -> bool:
+    return _OPENS_JSON.match("".join(opening)) is not None
 
 
 def read_objects(path: Source, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object, with the line on which it starts."""
-    if isinstance(path, Records):
-        yield from path
-        return
-    lines = enumerate(read_lines(path, encoding), 1)
-    for number, line in lines:
-        if line.lstrip().startswith("[") or line.strip() == "{":
-            yield from _spread_objects(path, number, "".join(chain([line], (rest for _, rest in lines))))
-        elif text := line.strip():
-            found, end = _decode(path, number, text, 0)
-            if text[end:].strip(", "):
-                raise input_error(path, number, "text follows the JSON object; give each object a line of its own")
-            yield number, found
+    return iter(path) if isinstance(path, Records) else sampled(_stream(path, read_blocks(path, encoding)))
 
 
 def field_types(objects: Iterable[dict[str, Any]]) -> dict[str, pa.DataType]:
@@ -47,18 +44,33 @@ def as_text(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _spread_objects(path: Path, line: int, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Objects that an array or a pretty-printer has spread over lines."""
-    position = 0
-    while position < len(text):
-        if text[position] in "[], \t\n":
-            end = position + 1
-        else:
-            found, end = _decode(path, line, text, position)
-            yield line, found
-        line += text.count("\n", position, end)
-        position = end
-    if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
+def _stream(path: Path, blocks: Iterator[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """However they are spread over lines. Only the text of the present object is held."""
+    text, start, line, open_arrays = "", 0, 1, 0
+    while True:
+        between = _BETWEEN_OBJECTS.match(text, start)[0]  # type: ignore[index]
+        start, line = start + len(between), line + between.count("\n")
+        open_arrays += between.count("[") - between.count("]")
+        try:
+            found, end = _decode(path, line, text, start)
+        except json.JSONDecodeError as error:
+            if len(text) - start > MAX_LINE_CHARACTERS and (error.pos > len(text) - 9 or "Unterminated" in error.msg):
+                raise input_error(path, line, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters") from None
+            # Twice as much each time, or a large object would take quadratic time.
+            wanted = 1 + (len(text) - start) // (1 << 16) if len(text) - start <= MAX_LINE_CHARACTERS else 0
+            if more := "".join(islice(blocks, wanted)):
+                text, start = text[start:] + more, 0
+                continue
+            if start == len(text):
+                break
+            raise input_error(
+                path,
+                line + text.count("\n", start, error.pos - (error.pos == len(text))),
+                f"not valid JSON: {error.msg}",
+            ) from None
+        yield line, found
+        start, line = end, line + text.count("\n", start, end)
+    if open_arrays > 0:
         raise input_error(path, line, "the JSON array is not closed; is the file cut off?")
 
 
@@ -67,8 +79,8 @@ def _decode(path: Path, line: int, text: str, start: int) -> tuple[dict[str, Any
         found, end = _DECODER.raw_decode(text, start)
         # Half of a surrogate pair is legal JSON, but not text.
         json.dumps(found, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        raise input_error(path, line + text.count("\n", start, error.pos), f"not valid JSON: {error.msg}") from None
+    except json.JSONDecodeError:
+        raise
     except UnicodeError:
         raise input_error(path, line, "a \\u escape stands for half a character") from None
     except (ValueError, RecursionError) as error:

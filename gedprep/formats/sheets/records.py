@@ -1,13 +1,21 @@
-"""Rows of named values that come from memory or from a plug-in, and so need no parsing."""
+"""Rows of named values that need no parsing: those in memory, in Parquet or Arrow files, or from a plug-in."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from gedprep.core.errors import input_error
+from gedprep.core.files import check_file
 from gedprep.core.fingerprints import joint_hash
+from gedprep.core.text_files import plain_suffix, sampled
 from gedprep.table.foreign import as_arrow, is_frame, is_in_memory
+
+_BATCH_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -27,13 +35,23 @@ class Records:
                 raise input_error(name, None, "two of the frame's columns have the same name")
             return cls(name, lambda: data.astype(object).where(data.notna(), None).to_dict("records"))
         if is_in_memory(data):
-            batches = as_arrow(data).to_batches(1024)
-            return cls(name, lambda: (row for batch in batches for row in batch.to_pylist()))
+            table = as_arrow(data)
+            return cls(name, lambda: _arrow_rows(table.schema, table.to_batches(_BATCH_ROWS)))
         rows = list(data)
         return cls(name, lambda: rows)
 
+    @classmethod
+    def in_file(cls, path: Path) -> "Records | None":
+        """Those of a Parquet or Arrow file; None for any other file."""
+        check_file(path)
+        with path.open("rb") as stream:
+            start = stream.read(6)
+        if start.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")) or plain_suffix(path) in (".parquet", ".arrow"):
+            return cls(path, partial(_stored_rows, path, start))
+        return None
+
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, row in enumerate(self._rows(), 1):
+        for number, row in enumerate(sampled(self._rows()), 1):
             if isinstance(row, tuple | list) and len(row) == 2:
                 row = dict(zip(("source", "corrected"), row, strict=True))
             if not isinstance(row, Mapping):
@@ -59,6 +77,45 @@ class Records:
 
 # What a reader reads.
 Source = Path | Records
+
+
+def _stored_rows(path: Path, start: bytes) -> Iterator[dict[str, Any]]:
+    import pyarrow.parquet as pq
+
+    try:
+        with pa.OSFile(str(path)) as file:
+            if start == b"ARROW1":
+                stored = pa.ipc.open_file(file)
+                yield from _arrow_rows(stored.schema, map(stored.get_batch, range(stored.num_record_batches)))
+            elif start.startswith(b"\xff"):
+                stream = pa.ipc.open_stream(file)
+                yield from _arrow_rows(stream.schema, stream)
+            else:
+                parquet = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
+                if b"gedprep" in (parquet.schema_arrow.metadata or {}) and "source" not in parquet.schema_arrow.names:
+                    raise input_error(path, None, "this table has been labelled already; the other commands take it")
+                yield from _arrow_rows(parquet.schema_arrow, parquet.iter_batches(_BATCH_ROWS, use_threads=False))
+    except (pa.ArrowException, OSError) as error:
+        raise input_error(path, None, f"not a readable Parquet or Arrow file ({error})") from None
+
+
+def _arrow_rows(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
+    """A list of `ClassLabel`s comes as their names, since the first class need not be the correct one."""
+    features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    inner = {name: found[0] if isinstance(found, list) else found.get("feature") for name, found in features.items()}
+    classes = {
+        name: dict(enumerate(found["names"]))
+        for name, found in inner.items()
+        if isinstance(found, dict) and "names" in found and found.get("_type") == "ClassLabel"
+    }
+    for batch in batches:
+        for start in range(0, len(batch), _BATCH_ROWS):
+            for row in batch.slice(start, _BATCH_ROWS).to_pylist():
+                for column, names in classes.items():
+                    if row.get(column):
+                        # `datasets` marks a token without a class with -1.
+                        row[column] = [None if value == -1 else names.get(value, value) for value in row[column]]
+                yield row
 
 
 def _plain(value: Any) -> Any:

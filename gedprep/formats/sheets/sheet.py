@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import read_lines
 from gedprep.core.summary import Summary
+from gedprep.core.text_files import opening_lines
 from gedprep.formats.sheets.grid import Grid, plain_name
-from gedprep.formats.sheets.json_lines import as_text, field_types, read_objects
+from gedprep.formats.sheets.json_lines import as_text, field_types, is_json, read_objects
 from gedprep.formats.sheets.records import Records, Source
 
 HEADER_SEARCH_LINES = 50
@@ -35,7 +34,7 @@ def spreadsheet_safe(text: str) -> str:
 
 
 class Sheet:
-    """Finds the header and the columns that play `roles`. `columns` maps a role to a column of another name.
+    """Finds the header and the columns that play `roles`. `columns` maps a role to another name, or a number from 1.
 
     `column_of` gives the column of each role that is present, and `others` the type of every other column.
     """
@@ -47,24 +46,28 @@ class Sheet:
         required: Sequence[str],
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
+        *,
+        has_header: bool = True,
     ) -> None:
         self.path, self._encoding = path, encoding
-        named = {plain_name(role): name for role, name in (columns or {}).items()}
+        named = {plain_name(role): str(name) for role, name in (columns or {}).items()}
         for role in named.keys() - roles:
             raise GedprepError(f"--column: {role!r} is not a role; the roles are {', '.join(roles)}")
         taken = {plain_name(name) for name in named.values()}
         self._wanted = {role: named.get(role, role) for role in roles if role in named or role not in taken}
         self._roles = roles
-        opening = [] if isinstance(path, Records) else list(islice(read_lines(path, encoding), HEADER_SEARCH_LINES))
-        self.is_json = isinstance(path, Records) or re.match(r'\s*(\[\s*)?\{\s*"', "".join(opening)) is not None
+        opening = [] if isinstance(path, Records) else opening_lines(path, encoding, HEADER_SEARCH_LINES)
+        self.is_json = isinstance(path, Records) or is_json(opening)
         self._header_line: int | None = None
         if self.is_json:
             types = field_types(found for _, found in read_objects(path, encoding))
         else:
-            self._grid = Grid(Path(path), encoding, opening, {plain_name(name) for name in self._wanted.values()})
+            wanted = {plain_name(name) for name in self._wanted.values() if not name.isdigit()}
+            self._grid = Grid(Path(path), encoding, opening, wanted, has_header)
             self._header_line = self._grid.header_line
             types = dict.fromkeys(filter(None, self._grid.names), pa.string())
             types.pop(ESCAPED_COLUMN, None)
+        self.names = list(types) if self.is_json else self._grid.names
         self.column_of = self._match_roles(list(types), [*required, *named])
         self.others = {name: kind for name, kind in types.items() if name not in self.column_of.values()}
 
@@ -84,13 +87,16 @@ class Sheet:
         return None if written is None else float(written.replace(",", "."))
 
     def _match_roles(self, names: list[str], required: list[str]) -> dict[str, str]:
-        column_of = {}
-        for role, wanted in self._wanted.items():
+        column_of: dict[str, str] = {}
+        # A column that was named by its number plays no other role by its name.
+        for role, wanted in sorted(self._wanted.items(), key=lambda entry: not entry[1].isdecimal()):
             alike = [name for name in names if plain_name(name) == plain_name(wanted)]
+            if not alike and wanted.strip().isdecimal():
+                alike = list(filter(None, self.names[int(wanted) - 1 : int(wanted)]))
             if len(alike) > 1 and (self.is_json or wanted not in alike):
                 problem = f"both {alike[0]!r} and {alike[1]!r} could be the {role} column; keep one spelling"
                 raise input_error(self.path, self._header_line, problem)
-            if alike:
+            if alike and (role in required or alike[0] not in column_of.values()):
                 column_of[role] = wanted if wanted in alike else alike[0]
         for role in required:
             if role not in column_of:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.core.errors import GedprepError
-from gedprep.core.files import atomic_output, check_output
+from gedprep.core.files import Ancestor, atomic_output, check_output
 from gedprep.formats.sheets.json_lines import as_text
 from gedprep.formats.sheets.sheet import ESCAPED_COLUMN, spreadsheet_safe
 
 
-def check_sheet_output(output: Path, inputs: Iterable[Path]) -> None:
+def check_sheet_output(output: Path, inputs: Iterable[Path | Ancestor]) -> None:
     if output.suffix.lower() not in (".csv", ".jsonl"):
         raise GedprepError(f"{output}: the output's name must end in .csv or .jsonl")
     check_output(output, inputs)

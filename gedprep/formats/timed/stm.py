@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gedprep.core.errors import input_error
-from gedprep.core.files import read_lines
+from gedprep.core.text_files import read_lines
 from gedprep.formats.timed.utterances import Utterance, check_times
 from gedprep.text.transcript import first_alternatives
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.core.errors import input_error
-from gedprep.core.files import read_chunks
+from gedprep.core.text_files import read_chunks
 from gedprep.formats.timed.utterances import Utterance, Word, check_times
 from gedprep.text.transcript import HESITATION
 

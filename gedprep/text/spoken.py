@@ -4,35 +4,32 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-import regex
-
 from gedprep.core.classes import ERRANT_TYPES, type_operation
 from gedprep.core.edits import Edit
-from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
+from gedprep.text.scripts import has_unspaced
+from gedprep.text.tokenizer import Span, Tokenized, blanked, fold, split_on_spaces, tokenize
 from gedprep.text.transcript import MARKUP, PARTIAL_WORD, find_fillers
 
-_SENTENCE_PUNCTUATION = re.compile(r"[.,!?;:…]+")
+_SENTENCE_PUNCTUATION = re.compile(r"[.,!?;:…。，、！？；：]+")
 _TRAILING_OFF = re.compile(r"\s*(\.{2,}|…|-{2,}|[–—])|[-~]")
 _FOLLOWING_MARK = re.compile(r"\s*([,.!?])")
 _CLITICS = frozenset({"'s", "n't", "'re", "'ve", "'ll", "'d", "'m"})
 _FUSED = frozenset({("gon", "na"), ("wan", "na"), ("got", "ta")})
 _JOINERS = frozenset("-‐‑'/")
-# In these scripts all the words of a clause touch.
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 
 
-def spoken_tokens(text: str, lang: str, fillers: Sequence[str]) -> Tokenized:
+def spoken_tokens(text: str, lang: str, fillers: Sequence[str], segmenter: str | None = None) -> Tokenized:
     """The tokens of a raw transcript, without its filled pauses, and with markup and partial words left whole."""
-    said = _blanked(text, _filler_spans(text, fillers))
+    said = blanked(text, _filler_spans(text, fillers))
     whole = [match.span() for match in MARKUP.finditer(said)]
-    whole += [match.span() for match in PARTIAL_WORD.finditer(_blanked(said, whole))]
-    offsets = sorted(tokenize(_blanked(said, sorted(whole)), lang).offsets + whole)
+    whole += [match.span() for match in PARTIAL_WORD.finditer(blanked(said, whole))]
+    offsets = sorted(tokenize(blanked(said, sorted(whole)), lang, segmenter).offsets + whole)
     return Tokenized([text[start:end] for start, end in offsets], offsets)
 
 
 def without_fillers(text: str, fillers: Sequence[str]) -> tuple[Tokenized, list[int]]:
     """The same for tokenised text; and, for each boundary between its tokens, where that boundary is now."""
-    said = _blanked(text, _filler_spans(text, fillers))
+    said = blanked(text, _filler_spans(text, fillers))
     offsets = split_on_spaces(text).offsets
     stays = [not said[start:end].isspace() for start, end in offsets]
     kept = [span for span, stay in zip(offsets, stays, strict=True) if stay]
@@ -66,7 +63,7 @@ def written_words(tokens: Sequence[str], offsets: Sequence[Span], raw: bool) -> 
         if forms[index] in _JOINERS:
             inside = touches_previous(index) and touches_previous(index + 1)
             return inside and _is_word(forms[index - 1]) and _is_word(forms[index + 1])
-        return _is_word(forms[index]) and not MARKUP.fullmatch(forms[index]) and not _UNSPACED.search(forms[index])
+        return _is_word(forms[index]) and not MARKUP.fullmatch(forms[index]) and not has_unspaced(forms[index])
 
     def continues(index: int) -> bool:
         if raw:
@@ -86,13 +83,20 @@ def is_only_written(edit: Edit, tokens: Sequence[str]) -> bool:
     """Whether the edit does no more than add sentence punctuation and change case."""
     if edit.uncorrected:
         return False
-    said = [fold(token).casefold() for token in reversed(tokens[edit.start : edit.end])]
-    for token in edit.correction_tokens:
-        if said and fold(token).casefold() == said[-1]:
+    # By pieces, since the tokeniser leaves the full stop on `Mr.` and `I.`.
+    said = _pieces(tokens[edit.start : edit.end])[::-1]
+    for piece in _pieces(edit.correction_tokens):
+        if said and piece.replace(".", "") == said[-1].replace(".", "") and piece.count(".") >= said[-1].count("."):
             said.pop()
-        elif not _SENTENCE_PUNCTUATION.fullmatch(token):
+        elif not _SENTENCE_PUNCTUATION.fullmatch(piece):
             return False
     return not said
+
+
+def _pieces(tokens: Sequence[str]) -> list[str]:
+    """Words and marks. A full stop within `u.s` stays in its word, and one within a number becomes part of it."""
+    text = re.sub(r"(?<=\d)\.(?=\d)", "·", fold(" ".join(tokens)).casefold())
+    return re.sub(r"(?<=\w)\.(?!\w)", " .", text).split()
 
 
 def tidies_after_filler(edit: Edit, text: str, tokens: Sequence[str], offsets: Sequence[Span]) -> bool:
@@ -130,11 +134,3 @@ def _filler_spans(text: str, fillers: Sequence[str]) -> list[Span]:
         spans.append((start, end))
         position = end
     return spans
-
-
-def _blanked(text: str, spans: Sequence[Span]) -> str:
-    pieces, position = [], 0
-    for start, end in spans:
-        pieces += [text[position:start], " " * (end - start)]
-        position = end
-    return "".join([*pieces, text[position:]])

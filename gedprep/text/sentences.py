@@ -6,8 +6,8 @@ A parser would find more, but it splits learners' ungrammatical sentences in the
 from gedprep.text.tokenizer import Tokenized, fold
 
 _ENDINGS = frozenset(".!?…。！？؟।")
-_CLOSERS = frozenset("\"')]}»›")
-_CONTINUING = frozenset(",;:") | _ENDINGS
+_CLOSERS = frozenset("\"')]}»›」』）》】")
+_CONTINUING = frozenset(",;:，、；：") | _ENDINGS
 # spaCy's tokeniser parts these from their full stops.
 _ABBREVIATIONS = frozenset({"etc", "ect", "approx", "eg", "ie", "cf"})
 

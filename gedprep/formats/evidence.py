@@ -1,0 +1,93 @@
+"""What readers look at to recognise a file, and how sure they can be."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gedprep.core.errors import GedprepError
+from gedprep.core.text_files import open_bytes, opening_lines, plain_suffix
+from gedprep.formats.sheets.json_lines import is_json, read_objects
+from gedprep.formats.sheets.records import Records, Source
+
+_OPENING_LINES, _OPENING_BYTES = 400, 8192
+_XML_ROOT = re.compile(
+    rb"\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>\s*)*+<([\w:.-]+)[\s>/]", re.DOTALL
+)
+_BINARY_STARTS = (b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    absent: str | None = None
+    heading: str | None = None
+    skip_invalid: bool = False
+    audio_root: Path | None = None
+    lang: str = "en"
+    # What each of a file's own names for a label means, by the name in lower case.
+    labels: Mapping[str, int | None] = field(default_factory=dict)
+    # How character offsets were counted: see `offsets.py`.
+    offsets: Sequence[str] = ()
+
+
+class Strength(IntEnum):
+    # Only the file's name speaks for it. The reader then says what is wrong with the contents.
+    NAME = 1
+    # The contents have its shape, which other things might have too.
+    SHAPE = 2
+    # The contents name the format's own fields, tags or marks.
+    MARKS = 3
+    # The same, for one corpus's use of a more general format.
+    CORPUS = 4
+
+
+class Evidence(NamedTuple):
+    strength: Strength
+    # A clause that follows "because".
+    why: str
+
+
+class Sample:
+    """A file's opening, in the forms that readers want. Those that do not apply to it are empty."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source, self.path, self.options = source, Path(source), options
+        self.suffix = plain_suffix(self.path)
+        # Why the file has no `lines`, if it is not text in the encoding given. XML may declare another.
+        self.fault: GedprepError | None = None
+        self.start = b""
+        # With the blank ones, and without line ends.
+        self.all_lines: list[str] = []
+        if isinstance(source, Path):
+            with open_bytes(source) as stream:
+                self.start = stream.read(_OPENING_BYTES)
+            try:
+                lines = [] if self.is_binary else opening_lines(source, options.encoding, _OPENING_LINES)
+                self.all_lines = [line.strip(" \n\ufeff") for line in lines]
+            except GedprepError as error:
+                self.fault = error
+        self.lines = [line for line in self.all_lines if line.strip()]
+
+    @property
+    def is_binary(self) -> bool:
+        return self.start.startswith(_BINARY_STARTS)
+
+    @cached_property
+    def has_objects(self) -> bool:
+        return isinstance(self.source, Records) or is_json(self.lines[:3])
+
+    @cached_property
+    def first_object(self) -> dict[str, Any]:
+        """Of JSON, Parquet or rows in memory."""
+        return next(read_objects(self.source, self.options.encoding), (0, {}))[1] if self.has_objects else {}
+
+    @cached_property
+    def xml_root(self) -> str:
+        """The first tag's name, if the file starts with one."""
+        found = _XML_ROOT.match(self.start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe"))
+        return found[1].decode() if found else ""

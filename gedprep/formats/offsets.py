@@ -1,0 +1,143 @@
+"""Character offsets as other tools count them, and noticing when a file's were counted another way."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+from gedprep.core.errors import GedprepError, check_choice, line_in
+from gedprep.core.summary import Summary
+from gedprep.formats.sheets.records import Source
+from gedprep.text.scripts import UNSPACED
+
+Span = tuple[int, int]
+
+# How much more than 1 each way of counting gives a character, which has another before it.
+_EXTRA: dict[str, Callable[[str, str], int]] = {
+    "characters": lambda before, character: 0,
+    "utf-16": lambda before, character: character > "\uffff",
+    "bytes": lambda before, character: len(character.encode(errors="replace")) - 1,
+    "lf": lambda before, character: -(before + character == "\r\n"),
+    "crlf": lambda before, character: character == "\n" and before != "\r",
+    "inclusive": lambda before, character: 0,
+}
+# Other ways to try. A browser counts in UTF-16, and may also have changed the line ends.
+_OTHERS = [("utf-16",), ("lf",), ("crlf",), ("inclusive",), ("bytes",), ("utf-16", "lf"), ("utf-16", "crlf"), ()]
+_MOST_CUTTING = 0.5
+_FEWEST_SPANS = 4
+
+
+def offset_units(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    names = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given or ())]
+    units = tuple({"utf16": "utf-16", "utf-8": "bytes", "utf8": "bytes"}.get(name, name) for name in names)
+    for unit in units:
+        check_choice("--offsets", unit, _EXTRA)
+    if {"utf-16", "bytes"} <= set(units) or {"lf", "crlf"} <= set(units):
+        raise GedprepError(f"--offsets {','.join(units)} names two ways to count the same thing")
+    return units
+
+
+def in_characters(text: str, spans: Sequence[Span], units: Sequence[str]) -> list[Span | None]:
+    """None for a span that does not fit the text."""
+    extra = [_EXTRA[unit] for unit in units if unit in ("lf", "crlf") or not text.isascii()]
+    counted: Sequence[int] = range(len(text) + 1)
+    if extra:
+        widths = (1 + sum(more(*pair) for more in extra) for pair in zip(" " + text, text, strict=False))
+        counted = list(accumulate(widths, initial=0))
+
+    def place(offset: int) -> int:
+        found = bisect_left(counted, offset)
+        # Past both halves of a line end that counted as one.
+        return found + (found + 1 < len(counted) and counted[found + 1] == offset)
+
+    ends = [(start, end + ("inclusive" in units)) for start, end in spans]
+    return [(place(start), place(end)) if 0 <= start <= end <= counted[-1] else None for start, end in ends]
+
+
+class OffsetWatch:
+    """Converts a file's spans under `--offsets`. `finish` warns if another way of counting fits better."""
+
+    def __init__(self, path: Source, units: Sequence[str]) -> None:
+        self._path, self._units = path, tuple(units)
+        self._spans = self._cutting = 0
+        self._example = ""
+        # For each other way, over the texts where it makes a difference: our misfits, its own, and an example.
+        self._ours: Counter[tuple[str, ...]] = Counter()
+        self._theirs: Counter[tuple[str, ...]] = Counter()
+        self._examples: dict[tuple[str, ...], str] = {}
+
+    def spans(
+        self, text: str, spans: Sequence[Span], line: int | None, quoted: Sequence[str | None] = ()
+    ) -> list[Span]:
+        """Raises ValueError for a span outside the text, or one that differs from what the file has `quoted`."""
+        ours = in_characters(text, spans, self._units)
+        if problem := _problem(text, spans, ours, quoted):
+            fits = (way for way in _OTHERS if not _problem(text, spans, in_characters(text, spans, way), quoted))
+            way = next(fits, None)
+            raise ValueError(problem if way is None else f"{problem}, but would fit with {_flag(way)}")
+        found = [span for span in ours if span]
+        if not any(quoted):
+            self._weigh(text, spans, found, line)
+        return found
+
+    def finish(self, summary: Summary) -> None:
+        gains = {way: ours - self._theirs[way] for way, ours in self._ours.items() if 2 * self._theirs[way] < ours}
+        if gains:
+            way = max(gains, key=lambda way: (gains[way], -_OTHERS.index(way)))
+            summary.warn(
+                f"{self._path}: spans cut through words, such as {self._examples[way]}, so labels may land on the "
+                f"wrong ones; they fit better with {_flag(way)}"
+            )
+        elif self._spans >= _FEWEST_SPANS and self._cutting > _MOST_CUTTING * self._spans:
+            summary.warn(
+                f"{self._path}: most spans cut through words, such as {self._example}; if the offsets were counted "
+                "another way, say how with --offsets"
+            )
+
+    def _weigh(self, text: str, given: Sequence[Span], ours: list[Span], line: int | None) -> None:
+        cutting = [span for span in ours if _cuts(text, span[0]) or _cuts(text, span[1])]
+        self._spans, self._cutting = self._spans + len(ours), self._cutting + len(cutting)
+        misfits = [span for span in ours if _misfits(text, span)]
+        example = ""
+        if misfits:
+            start, end = (cutting or misfits)[0]
+            shown = f"{text[max(start - 12, 0) : start]}[{text[start:end][:40]}]{text[end : end + 12]}"
+            example = repr(shown) + (f" on {line_in(self._path, line)}" if line else "")
+            self._example = self._example or example * bool(cutting)
+        for way in _OTHERS:
+            # A text that fits well matters only if others have spoken for this way.
+            if (misfits or way in self._ours or way == ("inclusive",)) and (
+                theirs := in_characters(text, given, way)
+            ) != ours:
+                self._ours[way] += len(misfits)
+                self._theirs[way] += sum(span is None or _misfits(text, span) for span in theirs)
+                self._examples[way] = self._examples.get(way) or example
+
+
+def _flag(way: Sequence[str]) -> str:
+    return f"--offsets {','.join(way) or 'characters'}"
+
+
+def _problem(text: str, given: Sequence[Span], spans: Sequence[Span | None], quoted: Sequence[str | None]) -> str:
+    for (start, end), span, quote in zip(given, spans, quoted or [None] * len(given), strict=True):
+        if span is None:
+            return f"the span {start} {end} does not fit a text of {len(text)} characters"
+        if quote is not None and (found := text[span[0] : span[1]]).split() != quote.split():
+            return f"characters {start} to {end} are {found[:60]!r}, not {quote[:60]!r}"
+    return ""
+
+
+def _cuts(text: str, offset: int) -> bool:
+    around = text[max(offset - 1, 0) : offset + 1]
+    return offset > 0 and len(around) == 2 and around.isalnum() and not UNSPACED.search(around)
+
+
+def _misfits(text: str, span: Span) -> bool:
+    """People mark whole words, and seldom the space beside them."""
+    marked = text[span[0] : span[1]]
+    return (
+        _cuts(text, span[0])
+        or _cuts(text, span[1])
+        or (marked != marked.strip() and bool(marked.strip()))
+        or marked == " "
+    )

@@ -1,0 +1,71 @@
+"""Reading essays from a folder, each with its correction under the same name in another."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from gedprep.core.errors import input_error
+from gedprep.core.summary import Summary
+from gedprep.core.text_files import read_blocks
+from gedprep.formats.corpus_files import visible_files
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample
+from gedprep.formats.passages import Annotation, Passage, PassageReader, Rewrite, Unannotated
+
+
+class EssayFoldersReader(PassageReader):
+    """The annotators are numbered from 0, in the order of `corrected`."""
+
+    raw = True
+    essays = True
+    own_ids = True
+
+    def __init__(self, path: Path, options: ReadOptions, corrected: Sequence[Path] = ()) -> None:
+        super().__init__(path, options)
+        self.companions, self.needs_errant = list(corrected), bool(corrected)
+        self.fields = {"document": pa.string()}
+        self.roles = {"source": str(path)} | {f"annotator {n}": str(other) for n, other in enumerate(corrected)}
+        self._sources, *self._corrections = map(_essays_in, (path, *corrected))
+        for folder, files in zip(corrected, self._corrections, strict=True):
+            if not files.keys() & self._sources.keys():
+                ours, theirs = (next(iter(found.values())).name for found in (self._sources, files))
+                raise input_error(folder, None, f"no file has the name of one in {path}: it has {theirs}, not {ours}")
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        return None
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        for files in self._corrections:
+            for key in sorted(files.keys() - self._sources.keys()):
+                summary.drop("a corrected essay with no source of its name", str(files[key]))
+        for key, path in self._sources.items():
+            annotations: list[Annotation] = [] if self._corrections else [Unannotated()]
+            for annotator, files in enumerate(self._corrections):
+                if key in files and (corrected := self._text(files[key]).strip()):
+                    annotations.append(Rewrite(str(annotator), corrected))
+                else:
+                    summary.drop("an essay with no correction of its name", str(self.companions[annotator] / path.name))
+            name = path.relative_to(self.path).with_name(_stem(path)).as_posix()
+            yield Passage(name, None, self._text(path), annotations, {"document": name})
+
+    def _text(self, path: Path) -> str:
+        return "".join(read_blocks(path, self.options.encoding))
+
+
+def _stem(path: Path) -> str:
+    return re.sub(r"(?i)\.(txt|text|md|docx)(\.(gz|bz2|xz|zst))?$", "", path.name)
+
+
+def _essays_in(folder: Path) -> dict[str, Path]:
+    """By name, whatever its letter case and whether it is text or a Word file."""
+    if not folder.is_dir():
+        raise input_error(folder, None, "expected a folder; --source and --corrected are all folders or all files")
+    essays: dict[str, Path] = {}
+    for path in visible_files(folder):
+        key = unicodedata.normalize("NFC", path.relative_to(folder).with_name(_stem(path)).as_posix()).casefold()
+        if essays.setdefault(key, path) is not path:
+            raise input_error(path, None, f"{essays[key].name} has the same name, so neither can be paired")
+    return essays

@@ -1,0 +1,4 @@
+"""Transcripts."""
+
+# By `--format`, the module and class.
+READERS: dict[str, str] = {}

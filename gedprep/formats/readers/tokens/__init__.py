@@ -1,0 +1,1 @@
+"""Files that give tokens and their labels, and no corrections."""

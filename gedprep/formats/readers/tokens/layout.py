@@ -1,0 +1,202 @@
+"""Which columns of a token file hold tokens, labels and sentence numbers, and how its cells are written."""
+
+import csv
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from gedprep.core.errors import input_error
+from gedprep.core.text_files import opening_lines, read_lines
+from gedprep.formats.evidence import ReadOptions
+from gedprep.formats.readers.tokens.labels import is_label
+from gedprep.formats.sheets.grid import plain_name
+from gedprep.formats.structure import is_structure
+
+TOKEN_HEADINGS = {"token", "tokens", "word", "words", "form"}
+LABEL_HEADINGS = ("label", "labels", "gold", "gold_label", "ged_labels", "ged_tags", "ner_tags", "tags", "tag")
+_SENTENCE_HEADING = re.compile(r"(sent|sentence)(_?(id|idx|index|no|num|number|nr))?_?|id")
+_INDEX_HEADING = re.compile(r"(token|tok|word)_?(id|idx|index|no|num|number|nr)|position|index|idx")
+_INVERTED_HEADINGS = {"correct", "is_correct", "ok", "grammatical"}
+_SAMPLE_LINES, _TITLE_LINES = 5000, 20
+
+IsLabel = Callable[[str], bool]
+
+
+class TokenLayout:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self._path = path
+        self._is_label = partial(is_label, names=options.labels)
+        sample = opening_lines(path, options.encoding, _SAMPLE_LINES)
+        self._delimiter = likeliest_delimiter(sample, self._is_label)
+        # Whether a quote is written `\"`, as MultiGED does.
+        self.escapes_quotes = False
+        self._quoted = self._saved_with_quotes(options.encoding)
+        rows = [[] if self.is_comment(line) else self.cells(line) for line in sample]
+        # The last line of a title or of column names, or 0.
+        self.header_line = _header_line(rows, self._is_label, any(map(self.is_comment, sample)))
+        self.names = list(map(plain_name, rows[self.header_line - 1])) if self.header_line else []
+        has_breaks = any(not before and after for before, after in pairwise(_from_first(rows[self.header_line :])))
+        rows = [row for row in rows[self.header_line :] if row and list(map(plain_name, row)) != self.names]
+        self.token = next((place for place, name in enumerate(self.names) if name in TOKEN_HEADINGS), None) or 0
+        if not TOKEN_HEADINGS.intersection(self.names):
+            while self._is_numbering(rows, self.token):
+                self.token += 1
+        # None for a file of tokens alone.
+        self.label = self._label_column(rows)
+        # Without blank lines, a sentence starts where its own number changes, or that of the token falls.
+        places = [
+            place for place in range(max(map(len, rows), default=0)) if self._numbers(rows, place) and not has_breaks
+        ]
+        self._counters = [place for place in places if self._counts_tokens(rows, place)]
+        self._sentence_ids = [place for place in places if place not in self._counters]
+
+    def cells(self, line: str) -> list[str]:
+        return split_cells(line, self._delimiter, self._quoted)
+
+    def is_comment(self, line: str) -> bool:
+        return is_comment(line, self._delimiter, self._is_label)
+
+    def starts_sentence(self, sentence: Sequence[list[str]], cells: list[str]) -> bool:
+        """Some files name a sentence only on its first line."""
+        if any(cell(cells, place) not in ("", cell(sentence[0], place)) for place in self._sentence_ids):
+            return True
+        steps = ((cell(sentence[-1], place), cell(cells, place)) for place in self._counters)
+        return any(last.isdecimal() and now.isdecimal() and int(now) <= int(last) for last, now in steps)
+
+    def _is_numbering(self, rows: list[list[str]], place: int) -> bool:
+        """Whether a column before any token numbers the sentences or their tokens."""
+        following = [cell(row, place + 1) for row in rows]
+        is_last = all(len(row) <= place + 2 for row in rows)
+        if (
+            not all(following)
+            or not rows
+            or (is_last and (all(map(self._is_label, following)) or len(set(following)) < 3))
+        ):
+            return False
+        return all(re.fullmatch(r"(.*\d)?", cell(row, place)) for row in rows)
+
+    def _numbers(self, rows: list[list[str]], place: int) -> bool:
+        name = cell(self.names, place)
+        if place in (self.token, self.label) or name == "annotator":
+            return name == "annotator"
+        is_named = _SENTENCE_HEADING.fullmatch(name) or _INDEX_HEADING.fullmatch(name)
+        return bool(is_named) or (place < self.token and self._is_numbering(rows, place))
+
+    def _counts_tokens(self, rows: list[list[str]], place: int) -> bool:
+        values, name = [cell(row, place) for row in rows], cell(self.names, place)
+        if not all(map(str.isdecimal, values)) or name == "annotator" or name.startswith("sent"):
+            return False
+        numbers = list(map(int, values))
+        steps = [after - before for before, after in pairwise(numbers)]
+        in_order = all(step == 1 or after == numbers[0] for step, after in zip(steps, numbers[1:], strict=True))
+        return in_order and (0 not in steps or min(steps) < 0 or bool(_INDEX_HEADING.fullmatch(name)))
+
+    def _label_column(self, rows: list[list[str]]) -> int | None:
+        """The one so named, else the last or the one after the token."""
+        if named := [name for name in LABEL_HEADINGS if name in self.names]:
+            place = self.names.index(named[0])
+            return place if any(cell(row, place) for row in rows) else None
+        if not any(len(row) > self.token + 1 for row in rows):
+            return None
+        columns = {place: [cell(row, place) for row in rows] for place in (-1, self.token + 1)}
+        # A column of mere 0 and 1 may be a feature.
+        fit = {
+            place: (sum(map(self._is_label, values)), not set(values) <= {"0", "1"})
+            for place, values in columns.items()
+        }
+        if len(set(fit.values())) == 1 and fit[-1][0] and columns[-1] != columns[self.token + 1]:
+            problem = "two columns could hold the labels; keep one, or add a header with `token` and `label`"
+            raise input_error(self._path, None, problem)
+        place = max(fit, key=fit.__getitem__)
+        if cell(self.names, place) in _INVERTED_HEADINGS and not fit[place][1]:
+            problem = f"the column {self.names[place]!r} suggests that 1 means correct, but here 1 means incorrect"
+            raise input_error(self._path, self.header_line, f"{problem}; write c and i, or name it `label`")
+        return place
+
+    def _saved_with_quotes(self, encoding: str | None) -> bool:
+        """A spreadsheet quotes every cell that holds a quote or a comma. To a script, a quote is just a token."""
+        one = rf'(?:"(?:[^"]|"")*+"|[^"{self._delimiter}]*+)'
+        well_quoted = re.compile(rf"{one}(?:{self._delimiter}{one})*")
+        evidence = False
+        for line in read_lines(self._path, encoding):
+            if '"' in line and not self.is_comment(line):
+                if not well_quoted.fullmatch(line.strip(" \n")):
+                    self.escapes_quotes = '\\"' in line
+                    return False
+                evidence |= line.count('"') > 2 or re.search(r'"[^"]*[,;]"', line) is not None
+        return evidence
+
+
+def likeliest_delimiter(lines: Sequence[str], is_label: IsLabel) -> str:
+    """A tab, unless another mark cuts most lines. In a file of tokens alone, a comma is only a token."""
+    lines = [line for line in lines if line.strip() and not is_structure(line)]
+    if any("\t" in line.strip() for line in lines):
+        return "\t"
+    cut = {mark: [row for line in lines if len(row := split_cells(line, mark, False)) > 1] for mark in ",; "}
+    best = max(cut, key=lambda mark: (sum(has_label(row, is_label, mark) for row in cut[mark]), len(cut[mark])))
+    return best if 2 * len(cut[best]) > sum(1 for line in lines if line.strip(",; \n")) else "\t"
+
+
+def split_cells(line: str, delimiter: str, quoted: bool) -> list[str]:
+    """Without the empty cells at the end, and so an empty list between sentences."""
+    line = line[:100_000].strip(" \n")
+    if quoted and '"' in line:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = re.split(" +", line) if delimiter == " " else line.split(delimiter)
+        # The token may itself be the comma.
+        if (
+            delimiter in ",;"
+            and any(cells)
+            and (found := re.search(rf"(^|{delimiter}){delimiter}({delimiter}(?=[^,;])|$)", line))
+            and (found[2] or (len(cells) == 3 and cells[0].isdigit()))
+        ):
+            before = line[: found.start()].split(delimiter) if found[1] else []
+            cells = [*before, delimiter, *line[found.end() :].split(delimiter)]
+    cells = [text.strip() or text.strip(" ") for text in cells]
+    while cells and not cells[-1].strip():
+        if len(cells) == 1 and cells[0] and "\t" in line:
+            break
+        cells.pop()
+    return [] if cells == ["\ufeff"] else cells
+
+
+def cell(cells: list[str], place: int) -> str:
+    """Empty if the row is too short. A lone cell is a token, not the last column."""
+    return cells[place] if len(cells) > (1 if place < 0 else place) else ""
+
+
+def has_label(cells: list[str], is_label: IsLabel, delimiter: str = "\t") -> bool:
+    # Running text is full of `I`.
+    return any(is_label(text.strip('"')) for text in (cells[1:][-1:] if delimiter == " " else cells[1:]))
+
+
+def is_comment(line: str, delimiter: str, is_label: IsLabel) -> bool:
+    """`#`, and `#1` or `#tag`, are tokens."""
+    if is_structure(line):
+        return True
+    if not line.startswith("#") or not re.match(r"#+ \S", line):
+        return False
+    cells = split_cells(line, delimiter, False)
+    return len(cells) == 1 or (delimiter == " " and len(cells) > 2 and not is_label(cells[-1]))
+
+
+def _from_first(rows: list[list[str]]) -> list[list[str]]:
+    return rows[next((place for place, row in enumerate(rows) if row), 0) :]
+
+
+def _header_line(rows: list[list[str]], is_label: IsLabel, has_comments: bool) -> int:
+    """A title stands apart and has no label."""
+    last = 0
+    for line, cells in enumerate(rows[:_TITLE_LINES], 1):
+        names = set(map(plain_name, cells))
+        others = names.intersection(LABEL_HEADINGS) or any(map(_SENTENCE_HEADING.fullmatch, names))
+        if has_label(cells, is_label) and not (names & TOKEN_HEADINGS and names & _INVERTED_HEADINGS):
+            return 0 if has_comments and not any(rows[:last]) else last
+        if names & TOKEN_HEADINGS and others:
+            return line
+        if (not cells and all(len(row) < 2 for row in rows[:line])) or (len(cells) > 1 and names & TOKEN_HEADINGS):
+            last = line
+    return 0

@@ -1,0 +1,136 @@
+"""Reading token labels: a token and its label on each line, and a blank line after each sentence."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from gedprep.core.summary import Summary
+from gedprep.core.text_files import read_lines
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.passages import Passage, PassageReader
+from gedprep.formats.readers.tokens.labels import is_label, token_passage, unknown_label
+from gedprep.formats.readers.tokens.layout import (
+    LABEL_HEADINGS,
+    TOKEN_HEADINGS,
+    TokenLayout,
+    cell,
+    has_label,
+    is_comment,
+    likeliest_delimiter,
+    split_cells,
+)
+from gedprep.formats.sheets.grid import plain_name
+from gedprep.formats.structure import Structure
+from gedprep.text.scripts import is_unsegmented
+
+_LONGEST_LIKELY_SENTENCE = 1000
+_MOST_LABEL_NAMES = 60
+
+
+class TokenTsvReader(PassageReader):
+    fixed_tokens = True
+    gives_labels = True
+    flags = ("labels",)
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        self._layout = layout = TokenLayout(path, options)
+        self._structure = Structure.of(path, options.encoding)
+        self.fields, self.own_ids = self._structure.fields, self._structure.names_rows
+        places = {"token": layout.token, "label": layout.label}
+        self.roles = {
+            role: cell(layout.names, place) or ("the last column" if place < 0 else f"column_{place + 1}")
+            for role, place in places.items()
+            if place is not None
+        }
+        self.recorded = {"dialect": "multiged"} if layout.escapes_quotes else {}
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        if sample.options.columns or sample.has_objects or sample.xml_root:
+            return None
+        known = partial(is_label, names=sample.options.labels)
+        delimiter = likeliest_delimiter(sample.lines, known)
+        every = [
+            split_cells(line, delimiter, False) for line in sample.all_lines if not is_comment(line, delimiter, known)
+        ]
+        rows = list(filter(None, every))
+        headers = [row for row in rows if len(row) > 1 and not has_label(row, known)] + rows[:1]
+        names = [{plain_name(name.strip('"')) for name in row} for row in headers]
+        if not rows or any("source" in row and not row & TOKEN_HEADINGS for row in names):
+            return None
+        words = [row for row in rows if not any(" " in text for text in row) and not is_unsegmented(row)]
+        if 2 * sum(has_label(row, known, delimiter) for row in words) > len(rows):
+            return Evidence(Strength.MARKS, "most lines hold a token and a label")
+        if any(row & TOKEN_HEADINGS and row.intersection(LABEL_HEADINGS) for row in names[:3]):
+            return (
+                Evidence(Strength.SHAPE, "its header names tokens and labels") if 2 * len(words) > len(rows) else None
+            )
+        has_breaks = not all(every[every.index(rows[0]) :]) or len(every) < len(sample.all_lines)
+        if len(words) < 0.98 * len(rows):
+            return None
+        if all(len(row) == 1 for row in rows) and (has_breaks or sample.suffix == ".tsv"):
+            return Evidence(Strength.SHAPE, "it has one token on each line")
+        if has_breaks and delimiter != " " and all(len(row) == 2 and row[0].isdecimal() for row in rows):
+            return Evidence(Strength.SHAPE, "it has a numbered token on each line")
+        tags = {row[-1] for row in rows}
+        if (
+            has_breaks
+            and len({len(row) for row in rows}) == 1
+            and len(tags) <= min(_MOST_LABEL_NAMES, 1 + len(rows) // 2)
+        ):
+            return Evidence(Strength.SHAPE, "its lines hold a token and one of a few tags")
+        return None
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        layout = self._layout
+        for ordinal, (lines, rows) in enumerate(self._sentences(summary), 1):
+            name = self._structure.row_id(ordinal)
+            if problems := [
+                (line, found) for line, row in zip(lines, rows, strict=True) if (found := self._problem(row))
+            ]:
+                self.reject(
+                    summary, problems[0][0], "invalid token line", problems[0][1], "\n".join(map("\t".join, rows))
+                )
+                continue
+            if len(rows) > _LONGEST_LIKELY_SENTENCE:
+                summary.warn(
+                    f"{self.path}: one sentence runs for over {_LONGEST_LIKELY_SENTENCE:,} tokens; a blank line or a "
+                    "column of sentence numbers must tell where each ends"
+                )
+            tokens = [cells[layout.token].replace('\\"', '"') for cells in rows]
+            values = None if layout.label is None else [cells[layout.label] for cells in rows]
+            yield token_passage(name, lines[0], tokens, values, self._structure.values, self.options.labels)
+
+    def _problem(self, cells: list[str]) -> str | None:
+        if not cell(cells, self._layout.token):
+            return "the token is empty"
+        if self._layout.label is None:
+            is_wider = len(cells) > max(self._layout.token + 1, len(self._layout.names))
+            return "a label follows tokens that had none" if is_wider else None
+        return unknown_label(cell(cells, self._layout.label), self.options.labels)
+
+    def _sentences(self, summary: Summary) -> Iterator[tuple[list[int], list[list[str]]]]:
+        """Each token's line number, and its cells."""
+        layout = self._layout
+        lines: list[int] = []
+        rows: list[list[str]] = []
+        for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
+            is_comment = layout.is_comment(text)
+            cells = [] if is_comment else layout.cells(text)
+            is_heading = cells and (
+                line <= layout.header_line
+                or (len(cells) == len(layout.names) > 1 and list(map(plain_name, cells)) == layout.names)
+            )
+            if rows and (not cells or is_heading or layout.starts_sentence(rows, cells)):
+                yield lines, rows
+                lines, rows = [], []
+            if is_comment and not self._structure.take(text.rstrip("\n"), summary):
+                summary.count("comment lines skipped")
+            if is_heading:
+                summary.count("title or header lines skipped", f"{self.path.name}, line {line}")
+            elif cells:
+                lines.append(line)
+                rows.append(cells)
+        if rows:
+            yield lines, rows

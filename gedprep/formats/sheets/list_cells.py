@@ -1,0 +1,24 @@
+"""Lists that pandas, NumPy or JSON have written into one cell of a CSV file."""
+
+import ast
+import json
+import re
+import warnings
+from contextlib import suppress
+from typing import Any
+
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ITEM = re.compile(rf"(?:np\.\w+\()?({_STRING}|-?\d+(?:\.\d*)?|None|null|nan|True|False|\.\.\.)\)?", re.DOTALL)
+# NumPy writes no commas, so Python itself would join the strings into one.
+_LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:\s*,\s*|\s+|(?=\])))*+\]", re.DOTALL)
+
+
+def as_list(cell: Any) -> Any:
+    """The list that a cell holds, or else the cell. One that NumPy cut short holds `Ellipsis`."""
+    if not isinstance(cell, str) or not cell.startswith("[") or not _LIST.fullmatch(cell):
+        return cell
+    with suppress(ValueError):
+        return json.loads(cell)
+    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+        return [None if item in ("null", "nan") else ast.literal_eval(item) for item in _ITEM.findall(cell)]
+    return cell

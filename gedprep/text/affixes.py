@@ -1,0 +1,24 @@
+"""Whether letters that were inserted against a word, with no space, are an affix or a word of their own."""
+
+from gedprep.text.scripts import has_unspaced
+
+# Zipf frequencies. `re` and `ed` are rarer than the first, and `to`, `not` and `one` commoner.
+_SURELY_A_WORD, _KNOWN = 5.3, 1.5
+_ONE_LETTER_WORDS = {"en": "ai", "de": "", "sv": "iå", "nl": "u"}
+
+
+def joins_word(word: str, added: str, before: bool, lang: str | None) -> bool:
+    """Many corpora insert whole words without their spaces. One that never does so gives no `lang`."""
+    if not word[0 if before else -1].isalpha() or has_unspaced(word + added):
+        return False
+    if lang is None:
+        return True
+    added = added.split()[-1 if before else 0].lower()
+    if len(added) == 1 and lang in _ONE_LETTER_WORDS:
+        return added not in _ONE_LETTER_WORDS[lang]
+    from wordfreq import available_languages, zipf_frequency
+
+    if lang not in available_languages() or lang in ("zh", "ja", "ko"):
+        return False
+    joined = added + word if before else word + added
+    return zipf_frequency(added, lang) < _SURELY_A_WORD and zipf_frequency(joined, lang) >= _KNOWN

@@ -1,0 +1,45 @@
+"""Scripts that are written without spaces: the one rule for labels, merged transcripts and error rates."""
+
+from collections.abc import Iterable, Sequence
+
+import regex
+
+_LETTER = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Bopomofo}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]--\p{Nd}]"
+# One character, with its combining marks.
+UNSPACED = regex.compile(rf"{_LETTER}[\p{{M}}\uff9e\uff9f]*", regex.VERSION1)
+UNSPACED_RUN = regex.compile(rf"(?:{UNSPACED.pattern})+", regex.VERSION1)
+# Their punctuation, which spaCy's rules would leave between two Latin words. In `３．５` it is part of a number.
+WIDE_PUNCTUATION = regex.compile(
+    r"(?<!\d)[．，：]|[．，：](?!\d)|[[\u3001-\u303f\u30fb\uff01-\uff65]&&\p{P}--[．，：]]", regex.VERSION1
+)
+UNSPACED_LANGUAGES = frozenset({"zh", "yue", "ja", "th", "lo", "km", "my", "bo"})
+
+# Few words are longer than this, in any of those scripts but Thai and its kin.
+_LONGEST_WORD = 4
+_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+
+
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and UNSPACED.search(text) is not None
+
+
+def is_mostly_unspaced(tokens: Sequence[str]) -> bool:
+    if "".join(tokens).isascii():
+        return False
+    words = [token for token in tokens if token[:1].isalpha()]
+    return bool(words) and 2 * sum(map(has_unspaced, words)) >= len(words)
+
+
+def is_unsegmented(lines: Iterable[str]) -> bool:
+    """Whether these are sentences in such a script that nobody has cut into words."""
+    pieces = [piece for line in lines for piece in line.split() if has_unspaced(piece)]
+    letters = [len(UNSPACED.findall(piece)) / (1 if _IDEOGRAPH.search(piece) else 2) for piece in pieces]
+    ends_clause = sum(WIDE_PUNCTUATION.search(piece) is not None for piece in pieces)
+    return bool(pieces) and (sum(letters) >= _LONGEST_WORD * len(pieces) or 2 * ends_clause > len(pieces))
+
+
+def has_long_run(text: str, limit: int) -> bool:
+    """Whether more than `limit` characters stand together with nothing to cut them at."""
+    if len(text) <= limit:
+        return False
+    return max(map(len, (text if text.isascii() else UNSPACED_RUN.sub(" ", text)).split()), default=0) > limit
