@@ -75,6 +75,13 @@ def test_only_ids_that_clash_change_and_annotators_change_together(m2, command, 
     assert both.provenance[-1]["inputs"] == [first.as_input, second.as_input]
 
 
+def test_rows_of_absent_annotators_are_known_under_their_new_ids(m2):
+    both_ways = f"S b\n{EDIT}0\n{EDIT}1\n"
+    first, second = m2("a/x", both_ways), m2("b/x", f"S c\n{EDIT}0\n\n{both_ways}", absent="correct")
+    assert second.implied_rows == {("x:1", "1")}
+    assert gedprep.combine([first, second]).implied_rows == {("b-x/x:1", "1")}
+
+
 def test_a_further_annotator_keeps_the_id(m2):
     one, other = (m2(f"{who}/dev", f"S a\n{EDIT}0\n{EDIT}1\n", annotator=who) for who in "01")
     assert column(gedprep.combine([one, other]), "id") == ["dev:1", "dev:1"]

@@ -26,6 +26,10 @@ class Renaming(NamedTuple):
     # By the table's name. No value holds the slashes that end them, so a new value cannot equal an old one.
     prefixes: dict[str, str]
 
+    def applied(self, values: pa.ChunkedArray, source: Source, first_row: int) -> pa.ChunkedArray:
+        changed = pa.array(self.rows[first_row : first_row + len(values)])
+        return pc.if_else(changed, pc.binary_join_element_wise(self.prefixes[source.name], values, ""), values)
+
 
 def kept_batches(
     sources: Sequence[Source], schema: pa.Schema, columns: Sequence[str], kept: np.ndarray

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from gedprep.corpora.combining.choosing import Chosen, choose_rows
 from gedprep.corpora.combining.renaming import SHAREABLE, Renaming, find_renamings, kept_batches
 from gedprep.corpora.combining.sources import ORIGINAL_ID, Source, joint_schema, open_sources, with_column
 from gedprep.corpora.combining.where import Condition
+from gedprep.corpora.several import check_rows_left, joint_history, listed
 from gedprep.execution.database import connect
 from gedprep.table import Step, Table, TableSource, check_table_output, open_table, write_table
 
@@ -36,9 +36,9 @@ def combine(
     and with `dedupe` if an earlier row has their tokens and labels. `allow_mixed` accepts different languages and
     label policies. `shared` names those of `document`, `recording` and `speaker` that mean the same in every table.
     """
-    sources = open_sources(tables if isinstance(tables, Mapping) else _listed(tables))
-    excluded = [open_table(table) for table in _listed(without)]
-    shared = sorted(set(_listed(shared)))
+    sources = open_sources(tables if isinstance(tables, Mapping) else listed(tables))
+    excluded = [open_table(table) for table in listed(without)]
+    shared = sorted(set(listed(shared)))
     for column in shared:
         check_choice("--shared", column, SHAREABLE)
     inputs = [*(source.table for source in sources), *excluded]
@@ -49,9 +49,7 @@ def combine(
     with connect() as database:
         condition = None if where is None else Condition(where, schema, database)
         chosen = choose_rows(sources, schema, condition, excluded, dedupe, summary)
-    if not summary.kept:
-        reasons = "".join(f"; dropped {rows:,}: {reason}" for reason, rows in summary.dropped.items())
-        raise GedprepError(f"no rows are left to combine{reasons}")
+    check_rows_left(summary, "no rows are left to combine")
     renamings = find_renamings(sources, schema, chosen, shared, summary)
     if "id" in renamings and ORIGINAL_ID.name not in schema.names:
         schema = schema.append(ORIGINAL_ID)
@@ -64,14 +62,12 @@ def combine(
         libraries=["duckdb"] * (where is not None),
         from_corrections=[name for name in schema.names if name in derived],
     )
-    step = replace(step, inputs=[table.as_input for table in inputs])
-    # Tables with a common past list it once.
-    history = {repr(earlier): earlier for source in sources for earlier in source.table.provenance}
-    return write_table(output, schema, _rows(sources, schema, chosen.kept, renamings), step, summary, history.values())
-
-
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple | Iterator) else [] if given is None else [given]
+    step.inputs = [table.as_input for table in inputs]
+    # These go by id, which may now be another row's, so they move from the earlier steps to this one.
+    step.implied_rows = list(_implied_rows(sources, schema, chosen.kept, renamings))
+    history = joint_history(source.table for source in sources)
+    history = [{key: value for key, value in earlier.items() if key != "implied_rows"} for earlier in history]
+    return write_table(output, schema, _rows(sources, schema, chosen.kept, renamings), step, summary, history)
 
 
 def _joint_origin(sources: Sequence[Source], allow_mixed: bool, summary: Summary) -> dict[str, Any]:
@@ -81,17 +77,20 @@ def _joint_origin(sources: Sequence[Source], allow_mixed: bool, summary: Summary
     known = {policy: name for policy, name in policies.items() if policy != "unknown"}
     for what, found in (("languages", langs), ("label policies", known)):
         if len(found) > 1 and not allow_mixed:
-            listed = ", ".join(f"{value} in {name}" for value, name in sorted(found.items()))
-            raise GedprepError(f"the tables have different {what} ({listed}); give --allow-mixed if that is meant")
+            named = ", ".join(f"{value} in {name}" for value, name in sorted(found.items()))
+            raise GedprepError(f"the tables have different {what} ({named}); give --allow-mixed if that is meant")
     if known and "unknown" in policies:
         summary.warn(f"{policies['unknown']} does not record its label policy, which may differ from the others'")
-    if len({bool(source.table.origin("ignore_punct_case")) for source in sources}) > 1:
-        summary.warn("only some of the tables were labelled with --ignore-punct-case")
-    return {
+    common = {}
+    for name in ("ignore_punct_case", "segmenter", "dialect"):
+        values = {source.table.origin(name) or None for source in sources}
+        common[name] = values.pop() if len(values) == 1 else None
+        if values and name != "dialect":
+            summary.warn(f"the tables were not all labelled with the same --{name.replace('_', '-')}")
+    return common | {
         "lang": next(iter(langs)) if len(langs) == 1 else "xx",
         "policy": "+".join(sorted({part for policy in policies for part in policy.split("+")})),
         "fillers": list(dict.fromkeys(word for source in sources for word in source.table.origin("fillers") or ())),
-        "ignore_punct_case": all(source.table.origin("ignore_punct_case") for source in sources),
     }
 
 
@@ -115,19 +114,31 @@ def _describe(sources: Sequence[Source], schema: pa.Schema, chosen: Chosen, dedu
         summary.warn("the tables have different numbers of folds, so some folds lack a corpus; split the result again")
 
 
+def _implied_rows(
+    sources: Sequence[Source], schema: pa.Schema, kept: np.ndarray, renamings: Mapping[str, Renaming]
+) -> Iterator[tuple[str, str]]:
+    implied = {source.name: source.table.implied_rows for source in sources}
+    start = 0
+    for source, batch in kept_batches(sources, schema, ["annotator"], kept) if any(implied.values()) else ():
+        if implied[source.name]:
+            ids = renamings["id"].applied(batch["id"], source, start) if "id" in renamings else batch["id"]
+            rows = zip(*(values.to_pylist() for values in (batch["id"], batch["annotator"], ids)), strict=True)
+            yield from ((new, annotator) for old, annotator, new in rows if (old, annotator) in implied[source.name])
+        start += len(batch)
+
+
 def _rows(
     sources: Sequence[Source], schema: pa.Schema, kept: np.ndarray, renamings: Mapping[str, Renaming]
 ) -> Iterator[pa.Table]:
     start = 0
     with progress("write", total=int(kept.sum())) as bar:
         for source, batch in kept_batches(sources, schema, schema.names, kept):
-            for column, (rows, prefixes) in renamings.items():
-                changed, old = pa.array(rows[start : start + len(batch)]), batch[column]
-                new = pc.binary_join_element_wise(prefixes[source.name], old, "")
-                batch = with_column(batch, column, pc.if_else(changed, new, old))
-                if column == "id":
-                    original = pc.coalesce(batch[ORIGINAL_ID.name], pc.if_else(changed, old, None))
-                    batch = with_column(batch, ORIGINAL_ID.name, original)
+            ids = batch["id"]
+            for column, renaming in renamings.items():
+                batch = with_column(batch, column, renaming.applied(batch[column], source, start))
+            if "id" in renamings:
+                replaced = pc.if_else(pc.equal(ids, batch["id"]), None, ids)
+                batch = with_column(batch, ORIGINAL_ID.name, pc.coalesce(batch[ORIGINAL_ID.name], replaced))
             start += len(batch)
             bar.update(len(batch))
             yield batch
