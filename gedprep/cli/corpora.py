@@ -28,3 +28,26 @@ def combine(**arguments: Any) -> None:
     "len(tokens) < 80 and corpus != 'wi'".
     """
     gedprep.combine(**arguments)
+
+
+@click.command(short_help="Put errors like a corpus's into clean text.")
+@click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
+@click.option("--like", required=True, metavar="TABLE", help="The table whose edits to learn from.")
+@options.table_output
+@click.option("--seed", default=0, show_default=True, metavar="N", help="Another seed gives other errors.")
+@click.option("--copies", default=1, show_default=True, metavar="N", help="Use the text N times, with other errors.")
+@click.option("--rate", default=1.0, show_default=True, metavar="X", help="Multiply the learned rates by this.")
+@options.fold
+@click.option("--tokenize/--no-tokenize", default=True, help="Cut sentences and tokens (default), or only at spaces.")
+@click.option("--rejoin", is_flag=True, help="First undo Moses-style cuts, such as don 't and 3 @.@ 5.")
+@click.option("--include", multiple=True, metavar="PATTERN", help="In folders and zip files, read only such files.")
+@options.encoding
+@options.jobs
+@options.scheduler
+def corrupt(**arguments: Any) -> None:
+    """Make a labelled table of synthetic errors.
+
+    TEXT has a sentence or paragraph on each line, and may be compressed, or be a folder or a zip file. It may also be a
+    table, whose corrected sentences are taken. Of a table that has been split, only the train part is read.
+    """
+    gedprep.corrupt(**arguments)

@@ -1,0 +1,1 @@
+"""Synthetic errors, learned from real ones."""

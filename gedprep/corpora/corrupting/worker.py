@@ -1,0 +1,69 @@
+"""Making the labelled rows of one chunk of clean text."""
+
+import pickle
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from gedprep.core.edits import Edit
+from gedprep.core.own_process import spare_pandas
+from gedprep.core.policies import Policy, token_labels
+from gedprep.core.summary import Summary
+from gedprep.corpora.corrupting.clean_text import Cutter, Passage
+from gedprep.corpora.corrupting.patterns import Error, Patterns
+from gedprep.table.building import COLUMNS, Row, to_arrow
+from gedprep.table.schema import fields
+from gedprep.text.spoken import written_words
+from gedprep.text.tokenizer import fold
+
+SCHEMA = pa.schema(fields([*COLUMNS, "document"]))
+TOKENS, INCORRECT = "tokens", "incorrect tokens"
+
+
+class Chunk(NamedTuple):
+    # The number of its first passage in the whole run.
+    first: int
+    passages: list[Passage]
+
+
+class Corrupter:
+    def __init__(self, patterns: Patterns, cutter: Cutter, policy: Policy, seed: int, rate: float) -> None:
+        # A worker is sent along with every chunk, so what is large is packed only once.
+        self._packed = pickle.dumps(patterns)
+        self._cutter, self._policy, self._seed, self._rate = cutter, policy, seed, rate
+
+    def load(self) -> None:
+        spare_pandas()
+        self._patterns: Patterns = pickle.loads(self._packed)
+
+    def __call__(self, chunk: Chunk, /) -> tuple[pa.Table, Summary]:
+        summary, rows = Summary(), []
+        dice = random.Random(f"{self._seed} {chunk.first}")
+        cut = zip(chunk.passages, self._cutter(chunk.passages, summary), strict=True)
+        for number, (passage, sentences) in enumerate(cut, chunk.first):
+            for place, clean in enumerate(sentences, 1):
+                tokens, edits = with_errors(clean, self._patterns.errors(list(map(fold, clean)), dice, self._rate))
+                words = written_words(tokens, (), raw=False) if self._policy.spoken else ()
+                labels, types = token_labels(len(tokens), edits, self._policy, words)
+                name, columns = f"synthetic-{self._seed}:{number}.{place}", {"document": passage.document}
+                rows.append(Row(name, "0", " ".join(tokens), tokens, None, columns, edits, labels, types))
+                summary.count(TOKENS, times=len(tokens))
+                summary.count(INCORRECT, times=labels.count(1))
+        summary.kept = len(rows)
+        return to_arrow(rows, SCHEMA), summary
+
+
+def with_errors(clean: list[str], errors: Sequence[Error]) -> tuple[list[str], list[Edit]]:
+    """The faulty tokens, and the edits that restore `clean`."""
+    tokens: list[str] = []
+    edits, position = [], 0
+    for start, end, wrong, kind in errors:
+        tokens += clean[position:start]
+        edits.append(Edit(len(tokens), len(tokens) + len(wrong), " ".join(clean[start:end]), kind))
+        tokens += wrong
+        position = end
+    tokens += clean[position:]
+    # Errors may cancel out, as in `very very`, or leave no token to label.
+    return (tokens, edits) if tokens and list(map(fold, tokens)) != list(map(fold, clean)) else (clean, [])
