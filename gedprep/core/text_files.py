@@ -102,7 +102,7 @@ def open_bytes(path: Path, opened: IO[bytes] | None = None) -> Iterator[IO[bytes
     except Exception as error:
         # The classes of the other decompressors' errors depend on the platform and the Python version.
         ours = isinstance(error, OSError | EOFError | zlib.error | lzma.LZMAError)
-        if not ours and not any(name in type(error).__module__ for name in ("zstd", "zlib", "isal")):
+        if not ours and not any(name in type(error).__module__ for name in ("zstd", "zlib", "igzip")):
             raise
         raise input_error(path, None, f"cannot be read; is it cut off or damaged? ({error})") from None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import StrPath
+from gedprep.core.files import StrPath, checked_path
 from gedprep.detect import load_detector
 from gedprep.enrich.complexity import Complexity, RuleScorer, Scorer
 from gedprep.enrich.word_rule import WEIGHTS
@@ -32,7 +32,7 @@ def enrich_complexity(
     settings = {"lang": lang, "fillers": fillers}
     scorer: Scorer
     if model:
-        if not Path(model).is_dir():
+        if not checked_path(model).is_dir():
             raise input_error(model, None, "no such model folder; `gedprep train` makes one")
         scorer = _ModelScorer(Path(model).resolve())
         step = Step.of(

@@ -3,13 +3,12 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from gedprep.core.errors import GedprepError, check_choice
-from gedprep.core.files import StrPath
+from gedprep.core.files import StrPath, checked_path
 from gedprep.core.summary import Summary
 from gedprep.enrich.parsers import Analysis, Parser, SpacyParser, UDPipeParser
 from gedprep.enrich.udpipe_model import default_model
@@ -55,7 +54,7 @@ def enrich_syntax(
         parser = SpacyParser(folder)
         step = Step.of("enrich syntax", settings, libraries=["spacy"], models=model_version(folder))
     else:
-        file = Path(model) if model else default_model()
+        file = checked_path(model) if model else default_model()
         parser = UDPipeParser(file.resolve())
         step = Step.of("enrich syntax", {**settings, "model": file.name}, inputs=[file], libraries=["ufal.udpipe"])
     return enrich(table, output, _Syntax(parser), step, jobs=jobs, scheduler=scheduler)

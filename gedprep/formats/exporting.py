@@ -37,7 +37,7 @@ WRITERS = {
     "m2": Format("edits:write_m2", ".m2", has_classes=False),
     "parallel": Format("edits:write_parallel", "", has_classes=False),
     "tsv": Format("tokens:write_tsv", ".tsv", ("plain", "multiged")),
-    "conllu": Format("tokens:write_conllu", ".conllu"),
+    "conllu": Format("conllu:write_conllu", ".conllu"),
     "csv": Format("whole_rows:write_csv", ".csv", ("spreadsheet", "plain")),
     "jsonl": Format("whole_rows:write_jsonl", ".jsonl"),
     "hf": Format("hub:write_dataset", "", whole_table=True),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gedprep.core.edits import Edit
 from gedprep.formats.passages import Disfluency
 from gedprep.text.tokenizer import fold
-from gedprep.text.transcript import MARKUP, PARTIAL_WORD
+from gedprep.text.transcript import MARKUP, is_partial
 
 REPETITION, FALSE_START, PARTIAL = "repetition", "false_start", "partial_word"
 _LONGEST_REPEAT = 12
@@ -26,7 +26,7 @@ def marked_tokens(offsets: Sequence[tuple[int, int]] | None, marks: Sequence[Dis
 
 def disfluencies(tokens: Sequence[str], edits: Sequence[Edit]) -> list[str | None]:
     marks: list[str | None] = [None] * len(tokens)
-    partial = [token.lower() == "%partial%" or PARTIAL_WORD.fullmatch(token) is not None for token in tokens]
+    partial = list(map(is_partial, tokens))
     # Punctuation, markup and partial words may stand between a word and its repetition.
     places = [
         index

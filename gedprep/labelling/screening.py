@@ -13,12 +13,14 @@ from gedprep.core.summary import Summary
 from gedprep.formats.passages import Annotation, Passage, Rewrite
 from gedprep.formats.remarks import is_missing, is_remark, plain_phrase
 from gedprep.labelling.options import LabelOptions, Origin
+from gedprep.text.transcript import is_left_out
 
 _SAMPLED_PASSAGES = 2000
 _RAW_SIGN = re.compile(r"[a-z]n['’]t\b|[a-z]['’](s|m|re|ve|ll)\b|[^\W\d_]{2}[,;?!](\s|$)|[^\W\d_]{4}\.$")
 _RAW_SHARE = 0.05
 _PROMPT = re.compile(r"[^:：]{1,200}[:：](?!\d|//)")
 _PROMPTED_SHARE = 0.8
+_LEFT_OUT = "marked IGNORE_TIME_SEGMENT_IN_SCORING"
 # So many different sentences with one short correction that is like none of them: it is a remark.
 _REMARK_TIMES, _REMARK_WORDS = 3, 6
 
@@ -39,10 +41,15 @@ class Screen:
         opening = list(islice(passages, _SAMPLED_PASSAGES))
         pairs = [(passage.text, new) for passage in opening for new in _rewrites(passage)]
         self._remarks = _recurring_remarks(pairs)
-        self._doubt_prefix([pair for pair in pairs if not self._is_remark(*pair) and not is_missing(*pair)])
+        pairs = [pair for pair in pairs if not self._is_remark(*pair) and not is_missing(*pair)]
+        self._doubt_prefix(pairs)
+        self._doubt_marks(pairs)
         if may_be_raw:
             self._doubt_tokenising(opening)
         for passage in chain(opening, passages):
+            if is_left_out(passage.text):
+                self._summary.drop(_LEFT_OUT, passage.id, len(passage.annotations))
+                continue
             if passage.annotations and isinstance(passage.annotations[0], Rewrite):
                 kept = (self._screened(passage, found) for found in passage.annotations)
                 passage = passage._replace(annotations=list(filter(None, kept)))
@@ -56,7 +63,9 @@ class Screen:
         if self._options.means_correct and plain_phrase(corrected) in self._options.means_correct:
             self._summary.count("corrections that say the text is correct")
             return found._replace(corrected=None)
-        if is_missing(source, corrected):
+        if is_left_out(corrected):
+            self._summary.drop(_LEFT_OUT, where)
+        elif is_missing(source, corrected):
             self._summary.drop("no correction given, only a mark such as NA", where)
         elif self._is_remark(source, corrected):
             self._summary.drop("a remark in place of a correction", f"{where}: {corrected[:40]!r}")
@@ -104,6 +113,17 @@ class Screen:
                     f"{self._origin.path}: nearly every {side} starts with a prefix that its {others} lacks, as in "
                     f"{ordered[0][0][:60]!r}, and its words count as errors; --strip-prefix {prefix!r} removes it"
                 )
+
+    def _doubt_marks(self, pairs: list[tuple[str, str]]) -> None:
+        for mark in "<[({*_|【（" if len(pairs) >= _REMARK_TIMES else ():
+            if len(
+                marked := [pair for pair in pairs if (mark in pair[0]) != (mark in pair[1])]
+            ) > _PROMPTED_SHARE * len(pairs):
+                self._summary.warn(
+                    f"{self._origin.path}: tokens hold markup: {mark!r} stands on only one side of nearly every pair, "
+                    f"as in {marked[0][0][:60]!r} and {marked[0][1][:60]!r}, and counts as an error; remove it first"
+                )
+                return
 
     def _doubt_tokenising(self, opening: list[Passage]) -> None:
         raw = [passage for passage in opening if any(map(_RAW_SIGN.search, [passage.text, *_rewrites(passage)]))]

@@ -8,7 +8,7 @@ from typing import Any
 
 from gedprep._version import VERSION
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import StrPath, atomic_output, output_path
+from gedprep.core.files import StrPath, atomic_output, checked_path, output_path
 from gedprep.core.fingerprints import content_hash, fingerprint
 from gedprep.core.summary import log
 from gedprep.recipes.plan import Stage, read_plan
@@ -31,7 +31,7 @@ def run(
     scheduler: str | None = None,
 ) -> dict[str, Path]:
     """Run a TOML pipeline into the folder `output` (by default `runs/NAME`), and return each stage's output."""
-    output_path(output or ".")
+    output_path(output or checked_path(pipeline))
     folder = Path(output or Path("runs", Path(pipeline).stem))
     stages = read_plan(Path(pipeline), folder, settings or {})
     return run_stages(stages, folder, force=force, jobs=jobs, scheduler=scheduler)

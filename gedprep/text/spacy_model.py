@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import StrPath, cached
+from gedprep.core.files import StrPath, cached, checked_path
 from gedprep.core.summary import log
 
 NAME = "en_core_web_sm"
@@ -22,7 +22,7 @@ DOWNLOAD_TIMEOUT_S = 600
 def find_spacy_model(folder: StrPath | None = None) -> Path:
     """The first of: `folder`, $GEDPREP_SPACY_MODEL, an installed copy, the cached copy, a fresh download."""
     if named := folder or os.environ.get("GEDPREP_SPACY_MODEL"):
-        if found := _model_in(Path(named)):
+        if found := _model_in(checked_path(named)):
             return found
         raise input_error(named, None, "no spaCy model here (a model's folder holds config.cfg and meta.json)")
     installed = importlib.util.find_spec(NAME)

@@ -7,12 +7,10 @@ from itertools import accumulate
 from gedprep.core.classes import ERRANT_TYPES, type_operation
 from gedprep.core.edits import Edit
 from gedprep.text.scripts import has_unspaced
-from gedprep.text.tokenizer import Span, Tokenized, blanked, fold, split_on_spaces, tokenize
-from gedprep.text.transcript import MARKUP, PARTIAL_WORD, find_fillers
+from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize
+from gedprep.text.transcript import MARKUP, said_words, spoken_offsets
 
 _SENTENCE_PUNCTUATION = re.compile(r"[.,!?;:…。，、！？；：]+")
-_TRAILING_OFF = re.compile(r"\s*(\.{2,}|…|-{2,}|[–—])|[-~]")
-_FOLLOWING_MARK = re.compile(r"\s*([,.!?])")
 _CLITICS = frozenset({"'s", "n't", "'re", "'ve", "'ll", "'d", "'m"})
 _FUSED = frozenset({("gon", "na"), ("wan", "na"), ("got", "ta")})
 _JOINERS = frozenset("-‐‑'/")
@@ -20,16 +18,13 @@ _JOINERS = frozenset("-‐‑'/")
 
 def spoken_tokens(text: str, lang: str, fillers: Sequence[str], segmenter: str | None = None) -> Tokenized:
     """The tokens of a raw transcript, without its filled pauses, and with markup and partial words left whole."""
-    said = blanked(text, _filler_spans(text, fillers))
-    whole = [match.span() for match in MARKUP.finditer(said)]
-    whole += [match.span() for match in PARTIAL_WORD.finditer(blanked(said, whole))]
-    offsets = sorted(tokenize(blanked(said, sorted(whole)), lang, segmenter).offsets + whole)
+    offsets = spoken_offsets(text, fillers, lambda said: tokenize(said, lang, segmenter).offsets)
     return Tokenized([text[start:end] for start, end in offsets], offsets)
 
 
 def without_fillers(text: str, fillers: Sequence[str]) -> tuple[Tokenized, list[int]]:
     """The same for tokenised text; and, for each boundary between its tokens, where that boundary is now."""
-    said = blanked(text, _filler_spans(text, fillers))
+    said = said_words(text, fillers)
     offsets = split_on_spaces(text).offsets
     stays = [not said[start:end].isspace() for start, end in offsets]
     kept = [span for span, stay in zip(offsets, stays, strict=True) if stay]
@@ -114,23 +109,3 @@ def tidies_after_filler(edit: Edit, text: str, tokens: Sequence[str], offsets: S
 
 def _is_word(form: str) -> bool:
     return any(map(str.isalnum, form))
-
-
-def _filler_spans(text: str, fillers: Sequence[str]) -> list[Span]:
-    """A filler takes its brackets and a trailing dash with it, and a comma or full stop that would be left doubled."""
-    spans: list[Span] = []
-    said_last, position = ".", 0
-    for start, end in find_fillers(text, fillers):
-        if start < position:
-            continue
-        if text[start - 1 : start] + text[end : end + 1] == "()":
-            start, end = start - 1, end + 1
-        said_last = text[position:start].rstrip()[-1:] or said_last
-        if trailing := _TRAILING_OFF.match(text, end):
-            end = trailing.end()
-        mark = _FOLLOWING_MARK.match(text, end)
-        if mark and said_last in (".!?,;:" if mark[1] == "," else ".!?"):
-            end = mark.end()
-        spans.append((start, end))
-        position = end
-    return spans

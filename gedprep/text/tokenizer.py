@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from gedprep.core.errors import GedprepError
 from gedprep.core.own_process import import_spacy
 from gedprep.text import scripts
 from gedprep.text.segmenters import segmented
-from gedprep.text.transcript import MARKUP
+from gedprep.text.transcript import MARKUP, blanked
 
 Span = tuple[int, int]
 
@@ -69,15 +69,6 @@ def tokenize(text: str, lang: str = "en", segmenter: str | None = None) -> Token
     if typed_offset:
         spans = [(typed_offset[start], typed_offset[end]) for start, end in spans]
     return _cut(text, [(start, end) for start, end in spans if text[start:end].strip()])
-
-
-def blanked(text: str, spans: Sequence[Span]) -> str:
-    """The text with spaces in place of `spans`, which are in order."""
-    pieces, position = [], 0
-    for start, end in spans:
-        pieces += [text[position:start], " " * (end - start)]
-        position = end
-    return "".join([*pieces, text[position:]])
 
 
 @cache

@@ -71,21 +71,21 @@ def first_alternatives(text: str) -> str:
         elif opened and mark[0] == "}" and len(found := opened.pop()) > 1:
             empty = text[found[0] + 1 : found[1]].strip() == "@"
             unsaid += [(found[0], found[1] if empty else found[0] + 1), (found[1], mark.end())]
-    return _blanked(text, sorted(unsaid))
+    return blanked(text, sorted(unsaid))
 
 
 def said_words(text: str, fillers: Sequence[str]) -> str:
     """The text with spaces in place of its filled pauses and further alternatives."""
     text = first_alternatives(text)
-    return _blanked(text, _filler_spans(text, fillers))
+    return blanked(text, _filler_spans(text, fillers))
 
 
 def spoken_offsets(text: str, fillers: Sequence[str], cut: Callable[[str], list[_Span]]) -> list[_Span]:
     """The tokens of a raw transcript: those that `cut` finds in `said_words`, with markup and partial words whole."""
     said = said_words(text, fillers)
     whole = [match.span() for match in MARKUP.finditer(said)]
-    whole += [match.span() for match in PARTIAL_WORD.finditer(_blanked(said, whole))]
-    return sorted(cut(_blanked(said, sorted(whole))) + whole)
+    whole += [match.span() for match in PARTIAL_WORD.finditer(blanked(said, whole))]
+    return sorted(cut(blanked(said, sorted(whole))) + whole)
 
 
 @cache
@@ -123,7 +123,7 @@ def _filler_spans(text: str, fillers: Sequence[str]) -> list[_Span]:
     return spans
 
 
-def _blanked(text: str, spans: Iterable[_Span]) -> str:
+def blanked(text: str, spans: Iterable[_Span]) -> str:
     """`spans` are in order, and one may lie within another."""
     pieces, position = [], 0
     for start, end in spans:

@@ -18,7 +18,7 @@ from gedprep.text.transcript import ENGLISH_FILLERS, HESITATION, is_filler, plai
 from gedprep.transcripts.agreement import alpha, shared_tokens
 from gedprep.transcripts.reading import Recordings, Stretch, Transcription, columns_present, read_recordings
 from gedprep.transcripts.recognised import Recognised, is_recognised, same_recordings
-from gedprep.transcripts.words import plain_words
+from gedprep.transcripts.words import exact_words, joined_words, plain_words
 
 _NO_VALUE = "(none)"
 _OPERATIONS = {"replace": "substitutions", "delete": "deletions", "insert": "insertions"}
@@ -53,7 +53,7 @@ def compare_transcripts(
     A figure that the input cannot give is None. With `by`, `groups` holds the same figures for
     each value of that column. `notes` counts what was left out or treated specially.
     """
-    summary, words_of = Summary(), str.split if exact else _compared_words
+    summary, words_of = Summary(), exact_words if exact else _compared_words
     found: Recordings = {}
     if reference is not None and is_recognised(file, encoding):
         found, by = read_recordings(reference, columns or {}, encoding, by, summary)
@@ -137,7 +137,7 @@ def _measures(
 ) -> Iterator[dict[str, float]]:
     """What each of a recording's rows adds to the totals."""
     words = [words_of(row.text) for row in rows]
-    texts = [" ".join(found) for found in words]
+    texts = list(map(joined_words, words))
     for row, own_words, text in zip(rows, words, texts, strict=True):
         sums: dict[str, float] = defaultdict(int, rows=1)
         for truth in references:

@@ -21,7 +21,7 @@ from gedprep.transcripts.network import MAX_WORDS
 from gedprep.transcripts.reading import LEFT_OUT, Recordings, Stretch, Transcription, open_sheet, sheet_recordings
 from gedprep.transcripts.recognised import Recognised, same_recordings
 from gedprep.transcripts.voting import Candidate, ballots
-from gedprep.transcripts.words import plain_words
+from gedprep.transcripts.words import joined_words, plain_words
 
 MAX_MINUTES = 20
 _COLUMNS = ("recording", "audio", "segment_start", "segment_end", "source", "transcriptions", "merged_by")
@@ -109,7 +109,7 @@ class _Merger:
         else:
             ties = sum(len(ballot) > 1 and ballot[0].votes == ballot[1].votes for ballot in slots)
             summary.count("tied votes went to the most typical transcription, or of two to the first", times=ties)
-        return " ".join(candidate.written for candidate in chosen if candidate.key), method, summary
+        return joined_words(candidate.written for candidate in chosen if candidate.key), method, summary
 
     def _listen(self, task: _Task, slots: list[list[Candidate]], summary: Summary) -> list[Candidate] | None:
         if not (self._recogniser and task.audio):

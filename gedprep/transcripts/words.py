@@ -25,11 +25,15 @@ def plain_words(text: str) -> list[str]:
     return words + _PART.findall(text[position:])
 
 
+def exact_words(text: str) -> list[str]:
+    return _spaced(text).split()
+
+
 def written_words(text: str) -> list[str]:
     """The words as typed. Punctuation that stands alone goes with the word before it, or with the first."""
     groups: list[list[str]] = [[]]
     has_word = False
-    for piece in _spaced(text).split():
+    for piece in exact_words(text):
         if plain_words(piece):
             groups += [[]] if has_word else []
             has_word = True

@@ -76,10 +76,11 @@ def check_continues(start, corpus, tmp_path):
 
 
 @pytest.mark.slow
-def test_ctrl_c(start, corpus, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_and_sigterm(start, corpus, tmp_path, stop):
     process = start("--jobs", "2", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for_parts(process, tmp_path)
-    os.killpg(process.pid, signal.SIGINT)
+    os.killpg(process.pid, stop)
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "Aborted")
 
 

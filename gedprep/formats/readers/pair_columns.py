@@ -7,7 +7,7 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
-from gedprep.core.errors import input_error
+from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.text_files import openings_only
 from gedprep.formats.evidence import ReadOptions
 from gedprep.formats.remarks import is_missing, is_remark
@@ -15,7 +15,7 @@ from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.list_cells import as_list
 from gedprep.formats.sheets.records import Source
 from gedprep.formats.sheets.sheet import Sheet
-from gedprep.text.scripts import UNSPACED
+from gedprep.text.scripts import UNSPACED, has_unspaced
 
 _OF_TEXT = r"(_?(text|sentence|statement|sent|english|version))?"
 _USUAL_NAMES = {
@@ -26,6 +26,7 @@ _USUAL_NAMES = {
         rf"((target|tgt|trg|output|correct|corrected|correction|standard|grammatical|reference|ref)s?){_OF_TEXT}_?\d*"
     ),
 }
+_HEADING_WORD = re.compile(r"(?i)(?<![a-z])(text|sentences?|version|source|original|correct(ed|ions?)?)(?![a-z])")
 _SAMPLED_ROWS = 100
 # Unrelated sentences of one language score about 40.
 _ALIKE, _UNLIKE = 60, 45
@@ -40,9 +41,7 @@ class PairColumns:
         self.more: list[str] = []
         self.has_header = True
         with openings_only():
-            self._open(options.encoding)
-            if self._sheet.is_json or "source" in self._by_role or not self._starts_with_data(options.encoding):
-                self._open(options.encoding)
+            self._find_header(options.encoding)
         several = self.columns.get("corrected", "")
         if "," in several and self._column(several) is None:
             self.columns["corrected"], *others = several.split(",")
@@ -52,6 +51,11 @@ class PairColumns:
 
     @property
     def named(self) -> bool:
+        if self._sheet.header_line not in (None, 1) and not any(
+            _is_phrase(text) for texts in self._texts.values() for text in texts
+        ):
+            # In a file of tokens, `source` is just one of them.
+            return False
         return "source" in self._by_role or ("source" in self.guessed and self.has_header)
 
     @property
@@ -65,7 +69,9 @@ class PairColumns:
         if source is None and "source" not in self.columns:
             found = ", ".join(repr(name[:40]) for name in self._sheet.names[:30])
             likely = (
-                "; it looks like --column source={} --column corrected={}".format(*map(self._typed, self.alike[0]))
+                "; it looks like --column source={} --column corrected={}, or the reverse".format(
+                    *map(self._typed, self.alike[0])
+                )
                 if self.alike
                 else ""
             )
@@ -98,20 +104,40 @@ class PairColumns:
         self._texts = {name: [_text(row.get(name)) for row in rows] for name in self._sheet.names[:100] if name}
         self._texts = {name: texts for name, texts in self._texts.items() if any(map(_has_letters, texts))}
 
-    def _starts_with_data(self, encoding: str | None) -> bool:
-        """Whether the line that would be the header is a pair itself. If so, `has_header` is left False."""
-        names = list(filter(None, self._sheet.names))
-        if any(self._column(name, by_number=False) for name in self.columns.values()) or self._usual("source"):
-            return False
+    def _find_header(self, encoding: str | None) -> None:
+        fault = None
+        try:
+            self._open(encoding)
+            is_named = any(self._column(name, by_number=False) for name in self.columns.values())
+            if self._sheet.is_json or is_named or self._usual("source"):
+                return
+        except GedprepError as error:
+            # A first pair that needs no correction would give two columns one name.
+            fault = error
         self.has_header = False
-        self._open(encoding)
+        try:
+            self._open(encoding)
+        except GedprepError as error:
+            raise fault or error from None
+        if self._sheet.is_json or not self._starts_with_data():
+            self.has_header = True
+            self._open(encoding)
+
+    def _starts_with_data(self) -> bool:
+        """Whether the line that would be the header is a pair itself."""
+        names = [texts[0] for texts in self._texts.values()]
+        if any(_USUAL_NAMES["source"].fullmatch(plain_name(name)) for name in names):
+            return False
         is_sentence = (
             len(name.split()) > 3 or re.search(r"\w[ ]?[.!?。！？]$", name) or len(UNSPACED.findall(name)) > 5
             for name in names
         )
         first_alike = (fuzz.ratio(self._texts[a][0], self._texts[b][0]) >= _ALIKE for a, b in self.alike)
-        self.has_header = not (any(is_sentence) or any(first_alike))
-        return not self.has_header
+        # `text_orig` and `text_cor` resemble each other too, but not the rows below them.
+        below = [text for texts in self._texts.values() for text in texts[1:]]
+        is_short = 2 * sum(map(_is_phrase, below)) > len(below) and not any(map(_is_phrase, names))
+        is_heading = is_short or any(map(_HEADING_WORD.search, names))
+        return any(is_sentence) or (any(first_alike) and not is_heading)
 
     def _guess(self) -> dict[str, str]:
         """Only columns that resemble each other are taken for a pair that nobody named."""
@@ -169,6 +195,10 @@ def _text(cell: Any) -> str:
     cell = as_list(cell)
     cell = cell[0] if isinstance(cell, list) and cell else cell
     return cell[:1000] if isinstance(cell, str) else ""
+
+
+def _is_phrase(text: str) -> bool:
+    return " " in text or has_unspaced(text)
 
 
 def _has_letters(text: str) -> bool:

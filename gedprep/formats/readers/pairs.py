@@ -27,9 +27,10 @@ from gedprep.formats.readers.id_register import IdRegister
 from gedprep.formats.readers.pair_columns import PairColumns
 from gedprep.formats.readers.pair_watch import PairWatch
 from gedprep.formats.remarks import is_remark
+from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.json_lines import as_text
 from gedprep.formats.sheets.list_cells import as_list
-from gedprep.formats.sheets.records import Source
+from gedprep.formats.sheets.records import Records, Source
 from gedprep.formats.sheets.sheet import Record, Sheet
 from gedprep.formats.structure import Structure
 from gedprep.table.schema import ROLE_COLUMNS
@@ -56,7 +57,10 @@ class PairsReader(PassageReader):
         if self._more:
             self.roles["corrected"] = ",".join([self.roles["corrected"], *self._more])
         self._has_header = layout.has_header
-        self._structure = Structure(self.path, () if self._sheet.is_json else read_chunks(self.path, options.encoding))
+        self._structure = Structure(
+            self.path,
+            () if self._sheet.is_json or isinstance(path, Records) else read_chunks(self.path, options.encoding),
+        )
         self._others = {name: kind for name, kind in self._sheet.others.items() if name not in self._more}
         self.needs_errant = "corrected" in self._sheet.column_of
         self.own_ids = "id" in self._sheet.column_of or self._structure.names_rows
@@ -68,7 +72,8 @@ class PairsReader(PassageReader):
     @staticmethod
     def evidence(sample: Sample) -> Evidence | None:
         if sample.options.columns:
-            return Evidence(Strength.MARKS, "--column names its columns")
+            is_ours = set(ROLES).intersection(map(plain_name, sample.options.columns))
+            return Evidence(Strength.MARKS if is_ours else Strength.NAME, "--column names its columns")
         if not sample.lines and not sample.has_objects:
             return None
         with suppress(GedprepError):

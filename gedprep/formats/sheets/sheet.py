@@ -58,13 +58,13 @@ class Sheet:
         self._roles = roles
         opening = [] if isinstance(path, Records) else opening_lines(path, encoding, HEADER_SEARCH_LINES)
         self.is_json = isinstance(path, Records) or is_json(opening)
-        self._header_line: int | None = None
+        self.header_line: int | None = None
         if self.is_json:
             types = field_types(found for _, found in read_objects(path, encoding))
         else:
             wanted = {plain_name(name) for name in self._wanted.values() if not name.isdigit()}
             self._grid = Grid(Path(path), encoding, opening, wanted, has_header)
-            self._header_line = self._grid.header_line
+            self.header_line = self._grid.header_line
             types = dict.fromkeys(filter(None, self._grid.names), pa.string())
             types.pop(ESCAPED_COLUMN, None)
         self.names = list(types) if self.is_json else self._grid.names
@@ -95,14 +95,14 @@ class Sheet:
                 alike = list(filter(None, self.names[int(wanted) - 1 : int(wanted)]))
             if len(alike) > 1 and (self.is_json or wanted not in alike):
                 problem = f"both {alike[0]!r} and {alike[1]!r} could be the {role} column; keep one spelling"
-                raise input_error(self.path, self._header_line, problem)
+                raise input_error(self.path, self.header_line, problem)
             if alike and (role in required or alike[0] not in column_of.values()):
                 column_of[role] = wanted if wanted in alike else alike[0]
         for role in required:
             if role not in column_of:
                 found = ", ".join(repr(name[:40]) for name in names[:30])
                 problem = f"no column {self._wanted.get(role, role)!r} among {found}; name it with --column {role}=NAME"
-                raise input_error(self.path, self._header_line, problem)
+                raise input_error(self.path, self.header_line, problem)
         return column_of
 
     def _named_rows(self, summary: Summary | None) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -39,18 +39,20 @@ class TokenLayout:
         self.names = list(map(plain_name, rows[self.header_line - 1])) if self.header_line else []
         has_breaks = any(not before and after for before, after in pairwise(_from_first(rows[self.header_line :])))
         rows = [row for row in rows[self.header_line :] if row and list(map(plain_name, row)) != self.names]
-        self.token = next((place for place, name in enumerate(self.names) if name in TOKEN_HEADINGS), None) or 0
-        if not TOKEN_HEADINGS.intersection(self.names):
-            while self._is_numbering(rows, self.token):
-                self.token += 1
+        named = {plain_name(role): self._place(name) for role, name in options.columns.items()}
+        if unknown := named.keys() - {"token", "label", "sentence"}:
+            raise input_error(path, None, f"--column takes token, label or sentence here, not {min(unknown)}")
+        self.token = named["token"] if "token" in named else self._token_column(rows)
         # None for a file of tokens alone.
-        self.label = self._label_column(rows)
+        self.label = named["label"] if "label" in named else self._label_column(rows)
         # Without blank lines, a sentence starts where its own number changes, or that of the token falls.
         places = [
             place for place in range(max(map(len, rows), default=0)) if self._numbers(rows, place) and not has_breaks
         ]
         self._counters = [place for place in places if self._counts_tokens(rows, place)]
         self._sentence_ids = [place for place in places if place not in self._counters]
+        if "sentence" in named:
+            self._sentence_ids = [named["sentence"]]
 
     def cells(self, line: str) -> list[str]:
         return split_cells(line, self._delimiter, self._quoted)
@@ -64,6 +66,26 @@ class TokenLayout:
             return True
         steps = ((cell(sentence[-1], place), cell(cells, place)) for place in self._counters)
         return any(last.isdecimal() and now.isdecimal() and int(now) <= int(last) for last, now in steps)
+
+    def _place(self, name: str) -> int:
+        if plain_name(name) in self.names:
+            return self.names.index(plain_name(name))
+        if not name.strip().isdecimal() or not int(name):
+            raise input_error(self._path, None, f"no column {name!r}; give a name from the header, or a number from 1")
+        return int(name) - 1
+
+    def _token_column(self, rows: list[list[str]]) -> int:
+        if headed := [place for place, name in enumerate(self.names) if name in TOKEN_HEADINGS]:
+            return headed[0]
+        place = 0
+        while self._is_numbering(rows, place):
+            place += 1
+        values = [cell(row, place) for row in rows]
+        repeats = sum(before == after for before, after in pairwise(values))
+        if len(self.names) > place + 2 or (2 * repeats > len(values) > 3 and min(map(len, rows)) > place + 2):
+            problem = "several columns could hold the tokens; give --column token=NAME or a number"
+            raise input_error(self._path, self.header_line or None, problem)
+        return place
 
     def _is_numbering(self, rows: list[list[str]], place: int) -> bool:
         """Whether a column before any token numbers the sentences or their tokens."""
@@ -107,7 +129,7 @@ class TokenLayout:
             for place, values in columns.items()
         }
         if len(set(fit.values())) == 1 and fit[-1][0] and columns[-1] != columns[self.token + 1]:
-            problem = "two columns could hold the labels; keep one, or add a header with `token` and `label`"
+            problem = "two columns could hold the labels; give --column label=NUMBER"
             raise input_error(self._path, None, problem)
         place = max(fit, key=fit.__getitem__)
         if cell(self.names, place) in _INVERTED_HEADINGS and not fit[place][1]:
@@ -195,7 +217,9 @@ def _header_line(rows: list[list[str]], is_label: IsLabel, has_comments: bool) -
         others = names.intersection(LABEL_HEADINGS) or any(map(_SENTENCE_HEADING.fullmatch, names))
         if has_label(cells, is_label) and not (names & TOKEN_HEADINGS and names & _INVERTED_HEADINGS):
             return 0 if has_comments and not any(rows[:last]) else last
-        if names & TOKEN_HEADINGS and others:
+        if (names & TOKEN_HEADINGS and others) or (
+            len(cells) > 1 and line == last + 1 and plain_name(cells[-1]) in LABEL_HEADINGS
+        ):
             return line
         if (not cells and all(len(row) < 2 for row in rows[:line])) or (len(cells) > 1 and names & TOKEN_HEADINGS):
             last = line

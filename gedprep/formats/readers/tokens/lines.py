@@ -30,7 +30,7 @@ _MOST_LABEL_NAMES = 60
 class TokenTsvReader(PassageReader):
     fixed_tokens = True
     gives_labels = True
-    flags = ("labels",)
+    flags = ("columns", "labels")
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
@@ -47,7 +47,13 @@ class TokenTsvReader(PassageReader):
 
     @staticmethod
     def evidence(sample: Sample) -> Evidence | None:
-        if sample.options.columns or sample.has_objects or sample.xml_root:
+        if "token" in map(plain_name, sample.options.columns):
+            return Evidence(Strength.CORPUS, "--column names its tokens")
+        if (
+            not set(map(plain_name, sample.options.columns)) <= {"label", "sentence"}
+            or sample.has_objects
+            or sample.xml_root
+        ):
             return None
         known = partial(is_label, names=sample.options.labels)
         delimiter = likeliest_delimiter(sample.lines, known)
@@ -57,15 +63,17 @@ class TokenTsvReader(PassageReader):
         rows = list(filter(None, every))
         headers = [row for row in rows if len(row) > 1 and not has_label(row, known)] + rows[:1]
         names = [{plain_name(name.strip('"')) for name in row} for row in headers]
-        if not rows or any("source" in row and not row & TOKEN_HEADINGS for row in names):
+        if not rows or any("source" in row and len(row) > 1 and not row & TOKEN_HEADINGS for row in names):
             return None
         words = [row for row in rows if not any(" " in text for text in row) and not is_unsegmented(row)]
         if 2 * sum(has_label(row, known, delimiter) for row in words) > len(rows):
             return Evidence(Strength.MARKS, "most lines hold a token and a label")
-        if any(row & TOKEN_HEADINGS and row.intersection(LABEL_HEADINGS) for row in names[:3]):
-            return (
-                Evidence(Strength.SHAPE, "its header names tokens and labels") if 2 * len(words) > len(rows) else None
+        if names[0] & TOKEN_HEADINGS and names[0].intersection(LABEL_HEADINGS) and len(headers[0]) > 1:
+            place = next(
+                place for place, name in enumerate(headers[0]) if plain_name(name.strip('"')) in TOKEN_HEADINGS
             )
+            if not any(" " in cell(row, place) for row in rows):
+                return Evidence(Strength.SHAPE, "its header names tokens and labels")
         has_breaks = not all(every[every.index(rows[0]) :]) or len(every) < len(sample.all_lines)
         if len(words) < 0.98 * len(rows):
             return None
