@@ -37,7 +37,7 @@ def draft(passage: Passage, origin: Origin, options: LabelOptions, summary: Summ
     offsets: list[Span] | None
     if passage.offsets is not None:
         tokens, offsets = [passage.text[start:end] for start, end in passage.offsets], passage.offsets
-    elif origin.raw or passage.disfluencies:
+    elif origin.raw or origin.marks_disfluency:
         tokens, offsets = _tokens(passage.text, origin, options)
     elif options.rules.spoken:
         (tokens, offsets), moved = spoken.without_fillers(passage.text, options.fillers)
@@ -46,7 +46,7 @@ def draft(passage: Passage, origin: Origin, options: LabelOptions, summary: Summ
         offsets = None if " ".join(tokens) == passage.text else split_on_spaces(passage.text).offsets
     for annotation in passage.annotations:
         row = Row(origin.id_prefix + passage.id, annotation.annotator, passage.text, tokens, offsets, passage.fields)
-        row.disfluency = marked_tokens(offsets, passage.disfluencies)
+        row.disfluency = marked_tokens(offsets or (), passage.disfluencies) if origin.marks_disfluency else None
         if isinstance(annotation, TokenEdits):
             row.edits = annotation.edits
             if moved is not None:
@@ -94,7 +94,8 @@ def _essay_drafts(passage: Passage, origin: Origin, options: LabelOptions, summa
     sentences = list(essay.sentences(placed, split=origin.essays))
     summary.count("essays split into sentences", times=bool(sentences) and origin.essays)
     if not sentences:
-        summary.drop("empty essay", f"{origin.path.name}:{passage.id}")
+        reason = "nothing but filled pauses" if passage.disfluencies else "empty essay"
+        summary.drop(reason, f"{origin.path.name}:{passage.id}")
     sources = [[compared(token) for token in sentence.tokenized.tokens] for sentence in sentences]
     rewritten = {
         found.annotator: corrected_sentences(sources, found.corrected, cut(found.corrected))
@@ -102,7 +103,8 @@ def _essay_drafts(passage: Passage, origin: Origin, options: LabelOptions, summa
         if isinstance(found, Rewrite) and found.corrected and sentences
     }
     for number, (text, (tokens, offsets), shares, base) in enumerate(sentences):
-        marks = marked_tokens([(base + start, base + end) for start, end in offsets], passage.disfluencies)
+        in_essay = [(base + start, base + end) for start, end in offsets]
+        marks = marked_tokens(in_essay, passage.disfluencies) if origin.marks_disfluency else None
         for annotation, edits in zip(annotations, shares, strict=True):
             identifier = origin.id_prefix + passage.id + f".{number + 1}" * origin.essays
             row = Row(identifier, annotation.annotator, text, tokens, offsets, passage.fields, disfluency=marks)
@@ -155,6 +157,6 @@ def _tokens(text: str, origin: Origin, options: LabelOptions) -> Tokenized:
         raise Invalid("too long", f"{len(text):,} characters, where the limit is {MOST_CHARACTERS:,}")
     if has_long_run(text, LONGEST_RUN):
         raise Invalid("too long", f"more than {LONGEST_RUN:,} characters without a space")
-    if options.rules.spoken:
+    if options.rules.spoken or origin.marks_disfluency:
         return spoken.spoken_tokens(text, options.lang, options.fillers, options.segmenter)
     return tokenize(text, options.lang, options.segmenter)

@@ -33,7 +33,8 @@ class Feed:
             raw = raw or bool(options.segmenter and not reader.fixed_tokens)
             normalize = raw if options.normalize is None else options.normalize
             prefix = "" if reader.own_ids and len(readers) == 1 else f"{name}:"
-            self.origins.append(Origin(reader.source, prefix, raw, normalize, reader.essays, reader.literal_edits))
+            traits = reader.essays, reader.literal_edits, reader.marks_disfluency
+            self.origins.append(Origin(reader.source, prefix, raw, normalize, *traits))
         self.needs_engine = options.retype or options.realign or any(reader.needs_errant for reader in readers)
         self.needs_spacy = self.needs_engine or any(origin.raw for origin in self.origins)
 

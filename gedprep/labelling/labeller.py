@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from gedprep.core.edits import Edit, apply_edits
 from gedprep.core.own_process import spare_pandas
-from gedprep.core.policies import token_labels
+from gedprep.core.policies import Policy, token_labels
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import Passage, reject
 from gedprep.labelling import engines
@@ -132,7 +132,7 @@ class Labeller:
             words = list(spoken.written_words(row.tokens, offsets, origin.raw))
             row.disfluency = row.disfluency or disfluencies(row.tokens, row.edits)
         row.labels, row.error_types = token_labels(
-            len(row.tokens), _on_fluent(row.edits, marked), self._options.rules, words
+            len(row.tokens), _on_fluent(row.edits, marked, self._options.rules), self._options.rules, words
         )
         if not row.tokens:
             summary.count("rows with no token to label", row.id)
@@ -170,7 +170,7 @@ def _take_edits(row: Row, corrected: list[str], summary: Summary, answer: list[F
         summary.count(f"rows with one edit of over {LONGEST_MERGED_STRETCH} tokens; is the pair right?", row.id)
 
 
-def _on_fluent(edits: list[Edit], marks: list[str | None] | None) -> list[Edit]:
+def _on_fluent(edits: list[Edit], marks: list[str | None] | None, policy: Policy) -> list[Edit]:
     """The edits as they mark tokens: never a disfluent one, unless the annotator corrected just that."""
     if not marks:
         return edits
@@ -181,7 +181,8 @@ def _on_fluent(edits: list[Edit], marks: list[str | None] | None) -> list[Edit]:
             inner = [place for place in range(edit.start, edit.end) if marks[place] is None]
             marking += [edit._replace(start=place, end=place + 1) for place in inner] or [edit]
         elif fluent:
-            place = next((place for place in fluent if place >= edit.start), fluent[-1])
+            at_end = fluent[-1] if policy.marks_last_token_for_missing_end else len(marks)
+            place = next((place for place in fluent if place >= edit.start), at_end)
             marking.append(edit._replace(start=place, end=place))
     return marking
 

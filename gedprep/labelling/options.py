@@ -135,6 +135,7 @@ class Origin:
     normalize: bool
     essays: bool = False
     literal_edits: bool = False
+    marks_disfluency: bool = False
 
 
 def _texts(given: Any) -> tuple[str, ...]:

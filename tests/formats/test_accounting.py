@@ -113,7 +113,7 @@ def test_every_reader_accounts_for_its_sample(resources):
         except gedprep.GedprepError:
             continue
         formats.add(feed.readings[0].format)
-        passages = [passage for batch in feed.batches() for _, passage in batch]
+        passages = {passage.id: passage for batch in feed.batches() for _, passage in batch}.values()
         table = gedprep.label(path, lang="xx", jobs=1)
         assert not table.provenance[0]["summary"]["warnings"], path
         rows = list({row["id"]: row for row in table.rows()}.values())

@@ -13,6 +13,7 @@ from gedprep.core.text_files import read_blocks
 from gedprep.formats.corpus_files import visible_files
 from gedprep.formats.evidence import Evidence, ReadOptions, Sample
 from gedprep.formats.passages import Annotation, Passage, PassageReader, Rewrite, Unannotated
+from gedprep.formats.readers.word import document_text
 
 
 class EssayFoldersReader(PassageReader):
@@ -52,6 +53,8 @@ class EssayFoldersReader(PassageReader):
             yield Passage(name, None, self._text(path), annotations, {"document": name})
 
     def _text(self, path: Path) -> str:
+        if path.suffix.lower() == ".docx":
+            return document_text(path)
         return "".join(read_blocks(path, self.options.encoding))
 
 

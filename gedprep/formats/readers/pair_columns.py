@@ -15,7 +15,7 @@ from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.list_cells import as_list
 from gedprep.formats.sheets.records import Source
 from gedprep.formats.sheets.sheet import Sheet
-from gedprep.text.scripts import UNSPACED, has_unspaced
+from gedprep.text.scripts import UNSPACED
 
 _OF_TEXT = r"(_?(text|sentence|statement|sent|english|version))?"
 _USUAL_NAMES = {
@@ -51,9 +51,8 @@ class PairColumns:
 
     @property
     def named(self) -> bool:
-        if self._sheet.header_line not in (None, 1) and not any(
-            _is_phrase(text) for texts in self._texts.values() for text in texts
-        ):
+        has_phrases = any(2 * sum(map(_is_phrase, texts)) >= len(texts) for texts in self._texts.values())
+        if self._sheet.header_line not in (None, 1) and not has_phrases:
             # In a file of tokens, `source` is just one of them.
             return False
         return "source" in self._by_role or ("source" in self.guessed and self.has_header)
@@ -198,7 +197,7 @@ def _text(cell: Any) -> str:
 
 
 def _is_phrase(text: str) -> bool:
-    return " " in text or has_unspaced(text)
+    return " " in text or len(UNSPACED.findall(text)) > 2
 
 
 def _has_letters(text: str) -> bool:

@@ -74,7 +74,8 @@ class PairsReader(PassageReader):
         if sample.options.columns:
             is_ours = set(ROLES).intersection(map(plain_name, sample.options.columns))
             return Evidence(Strength.MARKS if is_ours else Strength.NAME, "--column names its columns")
-        if not sample.lines and not sample.has_objects:
+        is_m2 = any(line.startswith("A ") and "|||" in line for line in sample.lines)
+        if is_m2 or not (sample.lines or sample.has_objects):
             return None
         with suppress(GedprepError):
             layout = PairColumns(sample.source, sample.options)
