@@ -47,15 +47,11 @@ class Screen:
         if may_be_raw:
             self._doubt_tokenising(opening)
         for passage in chain(opening, passages):
-<<<<<<< ours
             if is_left_out(passage.text):
                 self._summary.drop(_LEFT_OUT, passage.id, len(passage.annotations))
                 continue
-            if passage.annotations and isinstance(passage.annotations[0], Rewrite):
-=======
             # A corpus that marks disfluencies has no remarks, and a short correction may be unlike its long source.
             if passage.annotations and isinstance(passage.annotations[0], Rewrite) and not passage.disfluencies:
->>>>>>> theirs
                 kept = (self._screened(passage, found) for found in passage.annotations)
                 passage = passage._replace(annotations=list(filter(None, kept)))
             yield passage
