@@ -1,6 +1,6 @@
 """Accuracy and speed of `enrich timing` and `enrich prosody`, on one core.
 
-    python benchmarks/speech.py CORPORA [--only accuracy|formats|speed]
+    python benchmarks/speech.py CORPORA [--only accuracy|pitch|formats|speed]
 
 CORPORA holds speech/timit, speech/spontaneous and speech/learner.
 """
@@ -135,6 +135,34 @@ def accuracy(corpora, folder):
         print(f"with transcripts swapped, {suspects(aligned(swapped(utterances), folder))} suspect")
 
 
+def word_pitches(corpora, folder, **settings):
+    """By speaker, the mean F0 of each voiced word."""
+    book = corpora / "speech/spontaneous/61-70968-0000.flac"
+    sets = [
+        (list(timit(corpora)), lambda audio: audio.parent.name),
+        (learners(corpora), lambda audio: audio.stem[:5]),
+        ([*spontaneous(corpora), (book, book.with_suffix(".lab").read_text().split())], lambda audio: audio.stem),
+    ]
+    speakers = [speaker_of(audio) for utterances, speaker_of in sets for audio, *_ in utterances]
+    table = aligned([utterance for utterances, _ in sets for utterance in utterances], folder).to_arrow()
+    pitches = {}
+    for row in gedprep.enrich_prosody(table.append_column("speaker", pa.array(speakers)), jobs=1, **settings).rows():
+        pitches.setdefault(row["speaker"], []).extend(filter(None, row["f0_mean"]))
+    return pitches
+
+
+def octave_errors(pitches):
+    return np.concatenate([np.abs(np.log2(found / np.median(found))) > 1 for found in pitches.values()])
+
+
+def pitch(corpora, folder):
+    for name, settings in {"own ranges": {}, "75 to 600 Hz": {"pitch_floor": 75, "pitch_ceiling": 600}}.items():
+        pitches = word_pitches(corpora, folder, **settings)
+        errors = octave_errors(pitches)
+        print(f"{name}: {errors.sum()} of {len(errors)} voiced words are over an octave from their speaker's median")
+        print("  medians:", ", ".join(f"{speaker} {np.median(found):.0f}" for speaker, found in pitches.items()))
+
+
 def speed(corpora, folder):
     sets = {
         "clips of 2 to 27 s": [*timit(corpora), *learners(corpora), *spontaneous(corpora)],
@@ -154,11 +182,11 @@ def speed(corpora, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--only", choices=["accuracy", "formats", "speed"])
+    parser.add_argument("--only", choices=["accuracy", "pitch", "formats", "speed"])
     arguments = parser.parse_args()
     logging.getLogger("gedprep").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
-        for part in (accuracy, formats, speed):
+        for part in (accuracy, pitch, formats, speed):
             if arguments.only in (None, part.__name__):
                 part(arguments.corpora, Path(folder))
 

@@ -32,8 +32,12 @@ def timing(**arguments: Any) -> None:
 @click.command()
 @options.table
 @options.table_output
-@click.option("--pitch-floor", default=75.0, show_default=True, metavar="HZ", help="The lowest F0 to look for.")
-@click.option("--pitch-ceiling", default=600.0, show_default=True, metavar="HZ", help="The highest F0 to look for.")
+@click.option(
+    "--pitch-floor", type=float, metavar="HZ", help="The lowest F0 to look for.  [default: found for each speaker]"
+)
+@click.option(
+    "--pitch-ceiling", type=float, metavar="HZ", help="The highest F0 to look for.  [default: found for each speaker]"
+)
 @click.option(
     "--normalize-by", metavar="COLUMN", help="Also add z-scores within each value of this column, such as speaker."
 )

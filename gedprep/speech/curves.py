@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gedprep.audio.decoding import SAMPLE_RATE, read_audio
-from gedprep.core.errors import GedprepError, require_extra
+from gedprep.core.errors import require_extra
 from gedprep.core.files import StrPath
+from gedprep.speech.pitch_range import STEP_S, PitchRange, survey
 
-STEP_S = 0.01
-PITCH_FLOOR, PITCH_CEILING = 75.0, 600.0
-_LOWEST_HZ, _HIGHEST_HZ = 30, 2000
+# It sets the length of the energy window, which must be the same for every voice if they are to be compared.
+_ENERGY_FLOOR = 75.0
 _MEDIAN_POINTS = 5
 # Praat's intensity window, in periods of the pitch floor. It refuses a sound that is shorter.
 _WINDOW_PERIODS = 6.4
@@ -43,31 +43,30 @@ def read_curves(
     start: float | None = None,
     end: float | None = None,
     *,
-    pitch_floor: float = PITCH_FLOOR,
-    pitch_ceiling: float = PITCH_CEILING,
+    pitch_floor: float | None = None,
+    pitch_ceiling: float | None = None,
+    voice: tuple[float, float] | None = None,
 ) -> Curves:
-    """The smoothed curves of a whole file, or from `start` to `end` seconds. Raises `AudioError`."""
+    """The smoothed curves of a whole file, or from `start` to `end` seconds. Raises `AudioError`.
+
+    `voice` is the speaker's range, if it is known. Otherwise what the user has not set is found in this audio.
+    """
     require_extra("speech", "parselmouth", "scipy", "soundfile", "soxr")
     import parselmouth
 
-    check_pitch_range(pitch_floor, pitch_ceiling)
-    sound = parselmouth.Sound(read_audio(path, start, end), SAMPLE_RATE, start or 0)
-    if sound.duration <= _WINDOW_PERIODS / pitch_floor:
+    samples, given = read_audio(path, start, end), PitchRange(pitch_floor, pitch_ceiling)
+    floor, ceiling = voice or given.of_voice(*survey(samples, given))
+    energy_floor = pitch_floor or _ENERGY_FLOOR
+    sound = parselmouth.Sound(samples, SAMPLE_RATE, start or 0)
+    if sound.duration <= _WINDOW_PERIODS / min(energy_floor, 2 * floor):
         nothing = Curve(np.empty(0), np.empty(0))
         return Curves(nothing, nothing, sound.xmax)
-    pitch = sound.to_pitch_ac(STEP_S, pitch_floor, pitch_ceiling=pitch_ceiling)
-    intensity = sound.to_intensity(pitch_floor, STEP_S)
+    pitch = sound.to_pitch_ac(STEP_S, floor, pitch_ceiling=ceiling)
+    intensity = sound.to_intensity(energy_floor, STEP_S)
     f0, energy = pitch.selected_array["frequency"], intensity.values[0]
     return Curves(
         Curve(pitch.xs(), smooth(f0, f0 > 0)), Curve(intensity.xs(), smooth(energy, energy > _SILENT_DB)), sound.xmax
     )
-
-
-def check_pitch_range(floor: float, ceiling: float) -> None:
-    if not _LOWEST_HZ <= floor < ceiling <= _HIGHEST_HZ:
-        raise GedprepError(
-            f"--pitch-floor must be below --pitch-ceiling, and both from {_LOWEST_HZ} to {_HIGHEST_HZ} Hz"
-        )
 
 
 def smooth(values: np.ndarray, measured: np.ndarray) -> np.ndarray:

@@ -15,11 +15,13 @@ from gedprep.core.errors import GedprepError, require_extra
 from gedprep.core.files import StrPath, as_path
 from gedprep.core.summary import Summary
 from gedprep.execution import Enricher, enrich
-from gedprep.speech.curves import PITCH_CEILING, PITCH_FLOOR, Curves, check_pitch_range, read_curves
+from gedprep.speech.curves import Curves, read_curves
 from gedprep.speech.normalising import z_scores
+from gedprep.speech.pitch_range import PitchRange
 from gedprep.speech.recordings import NO_AUDIO, NO_TIMES, check_some_decoded, locate_audio, unusable
 from gedprep.speech.token_times import DECIMALS, Times, silence
-from gedprep.table import Step, Table, TableSource, open_table
+from gedprep.speech.voices import VoiceRanges, voice_of, voice_ranges
+from gedprep.table import Step, Table, TableSource, check_table_output, open_table
 from gedprep.table.schema import fields
 
 _SIGNALS = ("f0", "energy")
@@ -41,8 +43,8 @@ def enrich_prosody(
     table: TableSource,
     output: StrPath | None = None,
     *,
-    pitch_floor: float = PITCH_FLOOR,
-    pitch_ceiling: float = PITCH_CEILING,
+    pitch_floor: float | None = None,
+    pitch_ceiling: float | None = None,
     normalize_by: str | None = None,
     audio_root: StrPath | None = None,
     jobs: int | None = None,
@@ -50,23 +52,33 @@ def enrich_prosody(
 ) -> Table:
     """Add each token's duration and statistics of its F0 and energy, to a table that has `start_s` and `end_s`.
 
+    F0 is tracked within each `speaker`'s own range, or each file's, unless `pitch_floor` and `pitch_ceiling` are given.
     `normalize_by` names a column, such as `speaker`, and adds z-scores within each of its values. The pauses of
     `enrich_timing` are kept, since it knew where the fillers were; a table without them gets the gaps between tokens.
     """
     table = open_table(table)
     table.require("start_s", "end_s", "audio")
-    check_pitch_range(pitch_floor, pitch_ceiling)
+    given = PitchRange(pitch_floor, pitch_ceiling)
+    given.widest()
     if normalize_by is not None:
         normalize_by = table.scalar_column("--normalize-by", normalize_by)
     require_extra("speech", "parselmouth", "scipy", "soundfile", "soxr")
-    pitch_range = {"pitch_floor": pitch_floor, "pitch_ceiling": pitch_ceiling}
-    settings = {**pitch_range, "normalize_by": normalize_by, "audio_root": as_path(audio_root)}
+    settings = {
+        "pitch_floor": pitch_floor,
+        "pitch_ceiling": pitch_ceiling,
+        "normalize_by": normalize_by,
+        "audio_root": as_path(audio_root),
+    }
     step = Step.of("enrich prosody", settings, libraries=["praat-parselmouth"])
     move, recordings = locate_audio(table, audio_root)
     step.inputs.append(recordings)
     pauses = [name for name in _PAUSES if name not in table.columns]
     adds = ["duration_s", *pauses, *_MEASURES, *(_Z_SCORES if normalize_by else []), *(["audio"] if audio_root else [])]
-    enricher = _Prosody(adds, move, pitch_range, normalize_by)
+    check_table_output(output, table.paths)
+    needs = ["id", "tokens", "audio", "start_s", "end_s", *["speaker"] * ("speaker" in table.columns)]
+    spoken = ((row, _token_times(row)) for row in table.rows(needs))
+    ranges = voice_ranges(spoken, move, given, jobs=jobs, scheduler=scheduler)
+    enricher = _Prosody(needs, adds, move, given, ranges, normalize_by)
     return enrich(table, output, enricher, step, jobs=jobs, scheduler=scheduler)
 
 
@@ -75,14 +87,22 @@ class _Prosody(Enricher):
     group_by = "audio"
     batch_rows = 16
 
-    def __init__(self, adds: list[str], move: Move, pitch_range: dict[str, float], normalize_by: str | None) -> None:
+    def __init__(
+        self,
+        needs: list[str],
+        adds: list[str],
+        move: Move,
+        given: PitchRange,
+        ranges: VoiceRanges,
+        normalize_by: str | None,
+    ) -> None:
         self.adds = fields(adds)
-        self.needs = ["id", "tokens", "audio", "start_s", "end_s", *filter(None, [normalize_by])]
-        self.move, self.pitch_range, self.normalize_by = move, pitch_range, normalize_by
+        self.needs = [*needs, *filter(None, [normalize_by])]
+        self.move, self.given, self.ranges, self.normalize_by = move, given, ranges, normalize_by
 
     def process(self, batch: pa.Table, summary: Summary) -> Mapping[str, Any]:
         # The rows of one recording arrive together.
-        curves_of = lru_cache(maxsize=1)(self._curves_or_problem)
+        curves_of = lru_cache(maxsize=8)(self._curves_or_problem)
         results = []
         for row in batch.to_pylist():
             audio, times = self.move(row["audio"]), _token_times(row)
@@ -90,7 +110,7 @@ class _Prosody(Enricher):
             results.append(result)
             if not any(times):
                 summary.count(NO_TIMES, row["id"])
-            elif isinstance(curves := curves_of(audio), str):
+            elif isinstance(curves := curves_of(audio, self.ranges.get(voice_of(row))), str):
                 summary.count(curves, row["id"])
             elif max(end for _, end in filter(None, times)) > curves.end + END_TOLERANCE_S:
                 summary.count("rows without values, as their times run past the end of the audio", row["id"])
@@ -114,9 +134,10 @@ class _Prosody(Enricher):
                 summary.count(f"rows without z-scores, as their {self.normalize_by} is empty", row_id)
         return added
 
-    def _curves_or_problem(self, audio: str | None) -> Curves | str:
+    def _curves_or_problem(self, audio: str | None, voice: tuple[float, float] | None) -> Curves | str:
+        floor, ceiling = self.given
         try:
-            return read_curves(audio, **self.pitch_range) if audio else NO_AUDIO
+            return read_curves(audio, pitch_floor=floor, pitch_ceiling=ceiling, voice=voice) if audio else NO_AUDIO
         except AudioError as error:
             return unusable(error)
 

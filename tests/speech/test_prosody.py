@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.signal import medfilt
+from scipy.signal import butter, medfilt, sosfilt
 
 from gedprep import GedprepError, enrich_prosody
 from gedprep.audio.decoding import SAMPLE_RATE
@@ -19,7 +19,7 @@ def timed(audio, *spans, **columns):
 
 
 @pytest.mark.parametrize("rate", [8_000, 48_000])
-@pytest.mark.parametrize("hz", [80, 200, 450])
+@pytest.mark.parametrize("hz", [50, 80, 200, 590])
 def test_a_tone_reads_within_one_percent(stage, save, hz, rate):
     (row,) = stage(enrich_prosody, [timed(save("a.wav", tone(hz, rate=rate), rate), (0, 1))])
     for statistic in ("first", "last", "min", "max", "mean"):
@@ -57,10 +57,28 @@ def test_pauses_from_timing_are_kept(stage, save):
 
 def test_the_pitch_range_is_a_setting(stage, save):
     rows = [timed(save("a.wav", tone(60)), (0, 1))]
-    assert stage(enrich_prosody, rows)[0]["f0_mean"] == [None]
+    assert stage(enrich_prosody, rows, pitch_floor=75)[0]["f0_mean"] == [None]
+    assert stage(enrich_prosody, rows, pitch_floor=30, pitch_ceiling=50)[0]["f0_mean"][0] < 50
     assert stage(enrich_prosody, rows, pitch_floor=50)[0]["f0_mean"] == pytest.approx([60], rel=0.01)
     with pytest.raises(GedprepError, match="--pitch-floor must be below"):
         stage(enrich_prosody, rows, pitch_floor=700)
+
+
+def test_a_held_note_reads_right_far_from_the_others(stage, save):
+    audio = save("a.wav", np.concatenate([tone(100, seconds=5), tone(420), tone(55), tone(60, 300)]))
+    (row,) = stage(enrich_prosody, [timed(audio, (0.1, 4.9), (5.1, 5.9), (6.1, 6.9), (7.25, 7.75))])
+    assert row["f0_mean"] == pytest.approx([100, 420, 55, 180], rel=0.01)
+
+
+def test_hiss_is_no_pitch_and_each_speaker_has_a_range(stage, save):
+    noise = np.random.default_rng(0).normal(0, 0.3, SAMPLE_RATE)
+    whistle = sosfilt(butter(2, (4450, 4550), "bandpass", fs=SAMPLE_RATE, output="sos"), noise)
+    audio = save("a.wav", np.concatenate([tone(62), whistle, tone(300)]))
+    rows = [timed(audio, (0.1, 0.9), (1.1, 1.9), speaker="low"), timed(audio, (2.1, 2.9), speaker="high")]
+    assert stage(enrich_prosody, rows, pitch_floor=75, pitch_ceiling=600)[0]["f0_mean"][1] > 200
+    low, high = stage(enrich_prosody, rows)
+    assert [low["f0_mean"][0], high["f0_mean"][0]] == pytest.approx([62, 300], rel=0.01)
+    assert (low["f0_max"][1] or 0) < 125
 
 
 def test_smoothing_is_a_five_point_median_that_also_mends_the_ends():

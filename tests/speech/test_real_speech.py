@@ -41,3 +41,10 @@ def test_another_aligners_textgrids_match_despite_their_wording(corpora, stage):
     for row in stage(enrich_timing, rows, timings=corpora / "speech/spontaneous"):
         assert row["start_s"].count(None) <= 1
         assert row["alignment_score"] > 0.9
+
+
+@pytest.mark.slow
+def test_a_low_voice_reads_right_and_few_words_are_an_octave_out(corpora, tmp_path):
+    pitches = speech.word_pitches(corpora, tmp_path)
+    assert 60 < np.median(pitches["cold_corpus"]) < 70
+    assert speech.octave_errors(pitches).mean() < 0.02
