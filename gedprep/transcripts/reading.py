@@ -1,6 +1,5 @@
 """Transcriptions from a sheet or a table, grouped by the stretch of speech that they transcribe."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -12,7 +11,7 @@ from gedprep.core.summary import Summary
 from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.sheet import Sheet
 from gedprep.formats.timed.files import parser_of
-from gedprep.formats.timed.utterances import Utterance
+from gedprep.formats.timed.utterances import Utterance, with_distinct_channels
 from gedprep.table import Table, TableSource, is_table, open_table
 from gedprep.text.transcript import first_alternatives, is_left_out
 from gedprep.transcripts.network import MAX_TRANSCRIPTIONS, MAX_WORDS
@@ -144,12 +143,9 @@ def _as_said(text: str, where: object, summary: Summary) -> str:
 
 
 def _timed_recordings(path: Path, utterances: list[Utterance]) -> Recordings:
-    channels = Counter(recording for recording, _ in {(found.recording, found.channel) for found in utterances})
     recordings: Recordings = {}
-    for found in utterances:
-        stretch = Stretch(
-            found.recording, found.start, found.end, found.channel if channels[found.recording] > 1 else None
-        )
+    for found in with_distinct_channels(utterances):
+        stretch = Stretch(found.recording, found.start, found.end, found.channel)
         row = Transcription(found.text, None, None, {name: getattr(found, name) for name in _TIMED_COLUMNS})
         if problem := _past_a_limit(row, rows := recordings.setdefault(stretch, [])):
             raise input_error(path, None, f"recording {stretch}: {problem}")

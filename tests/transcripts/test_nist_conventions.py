@@ -37,7 +37,7 @@ def test_tokens_of_a_transcript(text, tokens):
 
 
 def test_partial_words():
-    assert all(map(is_partial, ["wen-", "(wen-)", "(-ent)", "(%PARTIAL)", "%partial%"]))
+    assert all(map(is_partial, ["wen-", "(wen-)", "(-ent)", "-ent", "(%PARTIAL)", "%partial%"]))
     assert not any(map(is_partial, ["(went)", "-", "(%laughter)"]))
 
 
