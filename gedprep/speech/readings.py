@@ -27,11 +27,6 @@ def readings(written: str) -> list[Reading]:
     return [sum(choice, ()) for choice in islice(product(*pieces), MAX_READINGS)] if pieces else []
 
 
-def is_spoken(token: str) -> bool:
-    """As against punctuation."""
-    return _PIECE.search(token) is not None
-
-
 def _piece_readings(piece: re.Match[str]) -> list[Reading]:
     if piece["hour"]:
         hour = _number_readings(str(int(piece["hour"])), "")[0]

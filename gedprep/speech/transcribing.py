@@ -18,9 +18,9 @@ from gedprep.core.languages import language_code
 from gedprep.core.summary import Summary
 from gedprep.execution import workspace
 from gedprep.formats.sheets.writing import check_sheet_output, path_from, write_sheet
+from gedprep.formats.timed.tokens import TIMED_COLUMNS, timed_tokens
 from gedprep.formats.timed.utterances import Word
 from gedprep.speech.asr.pauses import Piece, cut_at_pauses
-from gedprep.speech.asr.rows import WORD_COLUMNS, word_columns
 from gedprep.speech.asr.sources import Stretch, find_stretches, is_sheet
 from gedprep.speech.recordings import files_as_input
 from gedprep.table import Step, Table, check_table_output, write_table
@@ -30,6 +30,7 @@ from gedprep.text.transcript import default_fillers
 ENGLISH_MODEL = "openai/whisper-base"
 MULTILINGUAL_MODEL = "openai/whisper-base"
 _PIECES_PER_TASK = 4
+_TEXT_COLUMNS = ("tokens", "text", "offsets", *TIMED_COLUMNS)
 _SEGMENT = ("segment_start", "segment_end")
 _WORD = pa.struct({"start": pa.float64(), "end": pa.float64(), "text": pa.string(), "confidence": pa.float64()})
 _HEARD = pa.schema({"stretch": pa.int64(), "start": pa.float64(), "end": pa.float64(), "words": pa.list_(_WORD)})
@@ -71,7 +72,7 @@ def transcribe(
     from gedprep.speech.asr.models import model_identity
 
     fillers = default_fillers(lang)
-    settings = {"audio": paths, "model": model, "lang": lang, "policy": "speech", "fillers": fillers}
+    settings: dict[str, Any] = {"audio": paths, "model": model, "lang": lang, "policy": "speech", "fillers": fillers}
     settings |= {"segments": segments, "columns": columns}
     versions = {"recogniser": model_identity(model)}
     step = Step.of("transcribe", settings, inputs=sheets, libraries=["transformers", "torch"], models=versions)
@@ -95,7 +96,7 @@ def transcribe(
             summary.count("recordings without speech, kept with no tokens", str(stretch.audio), not heard[number])
             for part, pieces in _parts(stretch, heard[number], segments):
                 words = [Word(**word) for piece in pieces for word in piece["words"]]
-                rows.append(_row(part, Path(model).name) | word_columns(words, lang, fillers))
+                rows.append(_row(part, Path(model).name) | _tokens(words, lang, fillers))
         summary.kept = len(rows)
         table = _table(rows, stretches)
         written = write_table(output, table.schema, [table], step, summary)
@@ -166,6 +167,12 @@ def _row(stretch: Stretch, annotator: str) -> dict[str, Any]:
     return {**stretch.cells, "id": name, "annotator": annotator, **place}
 
 
+def _tokens(words: list[Word], lang: str, fillers: Sequence[str]) -> dict[str, Any]:
+    text = "".join(word.text for word in words).strip()
+    spans, columns = timed_tokens(text, words, lang, fillers)
+    return {"text": text, "tokens": [text[start:end] for start, end in spans], "offsets": spans, **columns}
+
+
 def _table(rows: list[dict[str, Any]], stretches: Sequence[Stretch]) -> pa.Table:
     seen: Counter[str] = Counter()
     for row in rows:
@@ -173,13 +180,13 @@ def _table(rows: list[dict[str, Any]], stretches: Sequence[Stretch]) -> pa.Table
         row["id"] += f"~{seen[row['id']]}" if seen[row["id"]] > 1 else ""
     segment = _SEGMENT if any(row[name] is not None for row in rows for name in _SEGMENT) else ()
     others: Mapping[str, Any] = {name: pa.string() for stretch in stretches for name in stretch.cells}
-    own = fields(["id", "annotator", *WORD_COLUMNS, "recording", "audio", *segment])
+    own = fields(["id", "annotator", *_TEXT_COLUMNS, "recording", "audio", *segment])
     return pa.Table.from_pylist(rows, pa.schema([*own, *others.items()]))
 
 
 def _write_items(path: Path, table: pa.Table) -> None:
     """Without `annotator`, which in a study is the worker."""
-    names = [name for name in table.column_names if name not in (*WORD_COLUMNS, "annotator")]
+    names = [name for name in table.column_names if name not in (*_TEXT_COLUMNS, "annotator")]
     rows = [
         {name: row[name] for name in names} | {"audio": path_from(path, Path(row["audio"])), "source": row["text"]}
         for row in table.to_pylist()

@@ -17,9 +17,12 @@ _NAME = r"[^\W\d][\w-]*"
 # `<unclear>`, `%partial%` and `[laughter]`, and NIST's `(%partial)` and `%laughter`.
 MARKUP = re.compile(rf"</?{_NAME}/?>|\(%{_NAME}%?\)|%{_NAME}%|\[{_NAME}\]|(?<!\S)%[^\W\d]{{3}}[\w-]*")
 _LETTERS = r"[^\W\d_]++(?:['’][^\W\d_]*+)?"
-# A word that the speaker broke off, such as `wen-`; NIST writes `(wen-)`, and `(-ent)` for one that lacks its start.
-PARTIAL_WORD = re.compile(rf"\((?:{_LETTERS}[-~]|-{_LETTERS})\)|(?<![\w'’-]){_LETTERS}[-~](?![\w-])")
+# A word that the speaker broke off, such as `wen-`, or whose start is missing, as in `-ent`. NIST writes `(wen-)`.
+PARTIAL_WORD = re.compile(
+    rf"\((?:{_LETTERS}[-~]|-{_LETTERS})\)|(?<![\w'’-]){_LETTERS}[-~](?![\w-])|(?<!\S)-{_LETTERS}(?![\w-])"
+)
 
+_SPOKEN = re.compile(r"[^\W_]|[%&+@$£€]")
 _LEFT_OUT = re.compile(r"\bIGNORE_TIME_SEGMENT_IN_SCORING\b", re.IGNORECASE)
 _ALTERNATIVE_MARK = re.compile(r"[{}]|(?<![^\s{}])[/@](?![^\s{}])")
 _TRAILING_OFF = re.compile(r"\s*(\.{2,}|…|-{2,}|[–—])|[-~]")
@@ -35,6 +38,11 @@ def default_fillers(lang: str) -> tuple[str, ...]:
 def is_left_out(text: str) -> bool:
     """Whether this is NIST's mark for a stretch that was not transcribed."""
     return _LEFT_OUT.search(text) is not None
+
+
+def is_spoken(token: str) -> bool:
+    """As against punctuation."""
+    return _SPOKEN.search(token) is not None
 
 
 def is_partial(token: str) -> bool:

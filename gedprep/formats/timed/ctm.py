@@ -6,13 +6,22 @@ from pathlib import Path
 
 from gedprep.core.errors import input_error
 from gedprep.core.text_files import read_lines
-from gedprep.formats.timed.utterances import Utterance, Word, check_times, likeliest, spoken
+from gedprep.formats.timed.utterances import (
+    Invalid,
+    OnInvalid,
+    Utterance,
+    Word,
+    check_times,
+    likeliest,
+    reporting,
+    spoken,
+)
 from gedprep.text.transcript import is_left_out
 
 _NOTHING = "@"
 
 
-def read_ctm(path: Path, encoding: str | None = None) -> Iterator[Utterance]:
+def read_ctm(path: Path, encoding: str | None = None, on_invalid: OnInvalid | None = None) -> Iterator[Utterance]:
     """One utterance for each channel of each recording. Its text has the first of any alternatives."""
     channels: dict[tuple[str, str], tuple[int, list[Word]]] = {}
     alternative: tuple[int, int] | None = None
@@ -30,8 +39,9 @@ def read_ctm(path: Path, encoding: str | None = None) -> Iterator[Utterance]:
         elif mark == _NOTHING or is_left_out(line):
             channels.setdefault((fields[0], fields[1]), (number, []))
         else:
-            word = _word(path, number, fields)._replace(alternative=alternative)
-            channels.setdefault((fields[0], fields[1]), (number, []))[1].append(word)
+            with reporting(path, number, line, on_invalid):
+                word = _word(fields)._replace(alternative=alternative)
+                channels.setdefault((fields[0], fields[1]), (number, []))[1].append(word)
     if alternative:
         raise input_error(path, alternative[0], "<ALT_BEGIN> has no <ALT_END>")
     for (recording, channel), (line_number, words) in channels.items():
@@ -40,14 +50,13 @@ def read_ctm(path: Path, encoding: str | None = None) -> Iterator[Utterance]:
         yield Utterance(line_number, recording, text, words=words, channel=channel)
 
 
-def _word(path: Path, number: int, fields: list[str]) -> Word:
+def _word(fields: list[str]) -> Word:
     try:
         _, _, begins, lasts, text, *rest = fields
         start, duration = float(begins), float(lasts)
     except ValueError:
-        problem = "expected recording, channel, start, duration and word, with spaces between them"
-        raise input_error(path, number, problem) from None
-    check_times(path, number, start, start + duration)
+        raise Invalid("expected recording, channel, start, duration and word, with spaces between them") from None
+    check_times(start, start + duration)
     try:
         confidence = float(rest[0]) if rest else math.nan
     except ValueError:

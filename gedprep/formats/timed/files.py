@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from gedprep.core.text_files import plain_suffix
 from gedprep.formats.timed.ctm import read_ctm
 from gedprep.formats.timed.stm import read_stm
 from gedprep.formats.timed.utterances import Utterance
 from gedprep.formats.timed.whisper import is_whisper, read_whisper
 
 Parser = Callable[[Path, str | None], Iterator[Utterance]]
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def parser_of(path: Path, encoding: str | None = None) -> Parser | None:
     """None if the file is no STM, CTM or Whisper JSON."""
-    suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
+    suffix = plain_suffix(path)
     if suffix == ".json":
         return read_whisper if is_whisper(path, encoding) else None
     return {".stm": read_stm, ".ctm": read_ctm}.get(suffix)

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from gedprep.core.errors import input_error
 from gedprep.core.text_files import read_lines
-from gedprep.formats.timed.utterances import Utterance, check_times
+from gedprep.formats.timed.utterances import Invalid, OnInvalid, Utterance, check_times, reporting
 from gedprep.text.transcript import first_alternatives
 
 _SECONDS = r"(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -18,19 +17,24 @@ _DECLARATION = re.compile(r';;\s*LABEL\s+"([^"]+)"')
 _OPTIONAL_WORD = re.compile(r"(?<!\S)\((\w(?:[\w'’-]*\w)?)\)(?!\S)")
 
 
-def read_stm(path: Path, encoding: str | None = None) -> Iterator[Utterance]:
+def read_stm(path: Path, encoding: str | None = None, on_invalid: OnInvalid | None = None) -> Iterator[Utterance]:
     """Every phrase, also the empty ones and those that `is_left_out` knows. Of alternatives, the first is taken."""
     declared: set[str] = set()
     for number, line in enumerate(read_lines(path, encoding), 1):
         if not line.strip() or line.lstrip().startswith(";;"):
             declared.update(name.casefold() for name in _DECLARATION.findall(line))
             continue
-        if not (fields := LINE.fullmatch(line)):
-            raise input_error(path, number, "expected recording, channel, speaker, start, end and words, as in STM")
-        recording, channel, speaker, start, end, text = fields.groups("")
-        check_times(path, number, float(start), float(end))
-        labels: tuple[str, ...] = ()
-        if (found := _LABELS.match(text)) and ("," in found[1] or len(found[1]) < 3 or found[1].casefold() in declared):
-            labels, text = tuple(found[1].split(",")), text[found.end() :]
-        text = " ".join(_OPTIONAL_WORD.sub(r"\1", first_alternatives(text)).split())
-        yield Utterance(number, recording, text, float(start), float(end), None, channel, speaker, labels)
+        with reporting(path, number, line, on_invalid):
+            yield _phrase(number, line, declared)
+
+
+def _phrase(number: int, line: str, declared: set[str]) -> Utterance:
+    if not (fields := LINE.fullmatch(line)):
+        raise Invalid("expected recording, channel, speaker, start, end and words, as in STM")
+    recording, channel, speaker, start, end, text = fields.groups("")
+    check_times(float(start), float(end))
+    labels: tuple[str, ...] = ()
+    if (found := _LABELS.match(text)) and ("," in found[1] or len(found[1]) < 3 or found[1].casefold() in declared):
+        labels, text = tuple(found[1].split(",")), text[found.end() :]
+    text = " ".join(_OPTIONAL_WORD.sub(r"\1", first_alternatives(text)).split())
+    return Utterance(number, recording, text, float(start), float(end), None, channel, speaker, labels)

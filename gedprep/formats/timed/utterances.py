@@ -2,13 +2,23 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from gedprep.core.errors import input_error
 
 _SILENCES = {"", "#", "+", "sil", "sp", "<sil>", "[sil]", "!sil", "<eps>", "<s>", "</s>", "<p:>"}
+
+
+# Is given a bad line's number, its problem and the line itself, after which reading goes on.
+OnInvalid = Callable[[int, str, str], None]
+
+
+class Invalid(Exception):
+    """What is wrong with a line."""
 
 
 class Word(NamedTuple):
@@ -50,6 +60,24 @@ def likeliest(words: Iterable[Word]) -> list[Word]:
     return [word for word in words if not (word.alternative and word.alternative[1])]
 
 
-def check_times(path: Path, line: int | None, start: float, end: float) -> None:
+def with_distinct_channels(utterances: Iterable[Utterance]) -> list[Utterance]:
+    """A recording's only channel loses its name, which one file gives as `1` and another as `A`."""
+    utterances = list(utterances)
+    channels = Counter(recording for recording, _ in {(found.recording, found.channel) for found in utterances})
+    return [found if channels[found.recording] > 1 else found._replace(channel=None) for found in utterances]
+
+
+def check_times(start: float, end: float) -> None:
     if not 0 <= start <= end < math.inf:
-        raise input_error(path, line, f"times must be seconds, from 0 up, and this goes from {start:g} to {end:g}")
+        raise Invalid(f"times must be seconds, from 0 up, and this goes from {start:g} to {end:g}")
+
+
+@contextmanager
+def reporting(path: Path, number: int, line: str, on_invalid: OnInvalid | None) -> Iterator[None]:
+    """Around the reading of one line."""
+    try:
+        yield
+    except Invalid as problem:
+        if on_invalid is None:
+            raise input_error(path, number, str(problem)) from None
+        on_invalid(number, str(problem), line.strip())

@@ -9,7 +9,7 @@ from typing import Any
 
 from gedprep.core.errors import input_error
 from gedprep.core.text_files import read_chunks
-from gedprep.formats.timed.utterances import Utterance, Word, check_times
+from gedprep.formats.timed.utterances import Invalid, Utterance, Word, check_times
 from gedprep.text.transcript import HESITATION
 
 # whisper-timestamped's mark for a sound that is no word.
@@ -43,11 +43,13 @@ def read_whisper(path: Path, encoding: str | None = None) -> Iterator[Utterance]
             start, end = float(segment["start"]), float(segment["end"])
             text = segment["text"].replace(_DISFLUENCY, HESITATION).strip()
             words = [*filter(None, map(_word, segment["words"]))] if "words" in segment else None
+            for times in [(start, end), *(word[:2] for word in words or ())]:
+                check_times(*times)
+        except Invalid as invalid:
+            raise input_error(path, None, f"segment {number}: {invalid}") from None
         except (KeyError, TypeError, ValueError, AttributeError):
             problem = f"segment {number} must have `start`, `end` and `text`, and so must each of its `words`"
             raise input_error(path, None, problem) from None
-        for times in [(start, end), *(word[:2] for word in words or ())]:
-            check_times(path, None, *times)
         speaker = None if segment.get("speaker") is None else str(segment["speaker"])
         yield Utterance(number, recording_name(path), text, start, end, words, speaker=speaker)
 

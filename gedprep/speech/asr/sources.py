@@ -79,7 +79,7 @@ def _sheet_stretches(sheet: Sheet, summary: Summary) -> list[Stretch]:
         rows.setdefault(key, []).append(cells | {name: as_text(record.cells.get(name)) for name in others})
     varying = {name for first, *rest in rows.values() for cells in rest for name in first if cells[name] != first[name]}
     return [
-        Stretch(*key, {name: value for name, value in cells[0].items() if name not in varying})
+        Stretch(*key)._replace(cells={name: value for name, value in cells[0].items() if name not in varying})
         for key, cells in rows.items()
     ]
 

@@ -1,0 +1,120 @@
+"""Reading STM, CTM and Whisper's JSON as transcripts that have no corrections yet."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from gedprep.audio.decoding import AUDIO_SUFFIXES
+from gedprep.audio.paths import audio_path
+from gedprep.core.errors import line_in
+from gedprep.core.summary import Summary
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.passages import Passage, PassageReader, Unannotated
+from gedprep.formats.timed import stm
+from gedprep.formats.timed.ctm import read_ctm
+from gedprep.formats.timed.tokens import TIMED_COLUMNS, timed_tokens
+from gedprep.formats.timed.utterances import OnInvalid, Utterance, likeliest, with_distinct_channels
+from gedprep.formats.timed.whisper import is_whisper, read_whisper
+from gedprep.table.schema import fields
+from gedprep.text.scripts import has_long_run
+from gedprep.text.transcript import is_left_out
+
+_CTM_LINE = re.compile(r"\s*\S+\s+\S+\s+(\d+\.\d+\s+\d+\.\d+|\*\s+\*)\s+\S+(\s+\S+){0,3}\s*")
+_LONGEST_RUN = 1000
+# Each column, and the part of an utterance that it holds.
+_PARTS = {"recording": "recording", "speaker": "speaker", "channel": "channel"}
+_PARTS |= {"segment_start": "start", "segment_end": "end"}
+
+
+class _TimedReader(PassageReader):
+    raw = True
+    flags = ("audio_root",)
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        self._invalid: list[tuple[int, str, str]] = []
+        self._utterances = with_distinct_channels(self._read(lambda *fault: self._invalid.append(fault)))
+        given = [name for name, part in _PARTS.items() if any(getattr(u, part) is not None for u in self._utterances)]
+        timed = TIMED_COLUMNS if any(found.words is not None for found in self._utterances) else ()
+        names = [*given, *timed, *["audio"] * (options.audio_root is not None)]
+        self.fields = {field.name: field.type for field in fields(name for name in names if name != "channel")}
+        self.fields |= {"channel": pa.string()} if "channel" in given else {}
+        self.fields |= {"stm_labels": pa.string()} if any(found.labels for found in self._utterances) else {}
+
+    @abstractmethod
+    def _read(self, on_invalid: OnInvalid) -> Iterator[Utterance]: ...
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        for number, problem, line in self._invalid:
+            self.reject(summary, number, "invalid line", problem, line)
+        lang = self.options.lang
+        for found in self._utterances:
+            if is_left_out(found.text) or not found.text:
+                reason = "marked IGNORE_TIME_SEGMENT_IN_SCORING" if found.text else "no words"
+                summary.drop(reason, line_in(self.source, found.line))
+                continue
+            if has_long_run(found.text, _LONGEST_RUN):
+                self.reject(summary, found.line, "too long", f"over {_LONGEST_RUN:,} characters without a space", None)
+                continue
+            cells: dict[str, Any] = {name: getattr(found, part) for name, part in _PARTS.items()}
+            cells |= {"stm_labels": ",".join(found.labels) or None, "audio": self._audio(found.recording, summary)}
+            offsets = None
+            if found.words is not None:
+                fillers = getattr(self.options, "fillers", ())
+                offsets, columns = timed_tokens(found.text, likeliest(found.words), lang, fillers)
+                cells |= columns
+            yield Passage(str(found.line), found.line, found.text, [Unannotated()], cells, offsets)
+
+    def _audio(self, recording: str, summary: Summary) -> str | None:
+        if (root := self.options.audio_root) is None:
+            return None
+        suffixes = ["", *sorted(AUDIO_SUFFIXES), *sorted(map(str.upper, AUDIO_SUFFIXES))]
+        found = next(filter(Path.is_file, (audio_path(recording + suffix, root) for suffix in suffixes)), None)
+        summary.count("rows whose recording is not in --audio-root", recording, times=found is None)
+        return str(found) if found else None
+
+
+def _evidence(sample: Sample, suffix: str, line: re.Pattern[str], shape: str) -> Evidence | None:
+    lines = [text for text in sample.lines if not text.startswith(";;")]
+    if lines and all(map(line.fullmatch, lines)) and (sample.suffix == suffix or all("." in text for text in lines)):
+        return Evidence(Strength.MARKS if sample.suffix == suffix else Strength.SHAPE, f"its lines have {shape}")
+    return Evidence(Strength.MARKS, f"its name ends in {suffix}") if sample.suffix == suffix else None
+
+
+class StmReader(_TimedReader):
+    def _read(self, on_invalid: OnInvalid) -> Iterator[Utterance]:
+        return stm.read_stm(self.path, self.options.encoding, on_invalid)
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        if sample.suffix != ".stm" and any("\t" in line for line in sample.lines):
+            return None
+        return _evidence(sample, ".stm", stm.LINE, "a recording, a channel, a speaker and two times")
+
+
+class CtmReader(_TimedReader):
+    def _read(self, on_invalid: OnInvalid) -> Iterator[Utterance]:
+        return read_ctm(self.path, self.options.encoding, on_invalid)
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        return _evidence(sample, ".ctm", _CTM_LINE, "a recording, a channel, two times and a word")
+
+
+class WhisperReader(_TimedReader):
+    def _read(self, on_invalid: OnInvalid) -> Iterator[Utterance]:
+        return read_whisper(self.path, self.options.encoding)
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        if (
+            not sample.fault
+            and sample.start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{")
+            and is_whisper(sample.path, sample.options.encoding)
+        ):
+            return Evidence(Strength.CORPUS, "it has `segments` with times")
+        return None
