@@ -19,23 +19,66 @@ def _system_file(flag: str, help: str) -> options.Decorator:
     return click.option(flag, metavar="FILE", multiple=True, callback=_one_system, help=help)
 
 
+_SHARED = [
+    options.pairs("--column", "columns", "ROLE=NAME", "The sheet's column for id, document or corrected."),
+    click.option("--keep-unusable", is_flag=True, help="Score answers that seem no rewrite, not as unchanged."),
+    click.option("--labels-as-predictions", is_flag=True, help="Score a table's labels, as if a system had made them."),
+    options.fold,
+    options.part,
+    click.option("--group", metavar="COLUMN", help="Resample by this column.  [default: recording, document or id]"),
+    click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, help="Seed of the resampling."),
+    click.option("--allow-training-rows", is_flag=True, help="Score rows that the model trained on."),
+    click.option("--lang", metavar="XX", help="Language of rewritten text.  [default: the table's, or en]"),
+    options.spacy_model,
+    options.encoding,
+    options.jobs,
+    options.as_json,
+]
+
+
+def _shared(command: Any) -> Any:
+    for option in reversed(_SHARED):
+        command = option(command)
+    return command
+
+
 @click.command()
 @options.table
 @_system_file("--predictions", "Take the predictions from this table, token TSV or M2 file.")
-@click.option("--labels-as-predictions", is_flag=True, help="Score that table's labels, as if a system had made them.")
+@_system_file("--corrected", "Score this rewritten text: a line for each sentence, a sheet, or a folder of essays.")
 @click.option("--by", metavar="COLUMN", multiple=True, help="Also score each value of this column. Repeatable.")
-@options.fold
-@options.part
 @options.model_classes("Also score the types in this scheme.  [default: the model's]")
 @click.option("--bootstrap", type=click.IntRange(min=0), default=1000, show_default=True, help="Resamples.")
-@click.option("--group", metavar="COLUMN", help="Resample by this column.  [default: recording, document or id]")
-@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, help="Seed of the resampling.")
-@click.option("--allow-training-rows", is_flag=True, help="Score rows that the model trained on.")
-@options.encoding
-@options.as_json
+@_shared
 def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
-    """Score predictions against the labels of a table or token TSV."""
+    """Score predictions or rewritten text against the labels of a table, token TSV or M2 file."""
     from gedprep.scoring import evaluation
 
     result = gedprep.evaluate(table, **arguments)
     click.echo(json.dumps(result, indent=2) if as_json else evaluation.render(result))
+
+
+@click.command()
+@options.table
+@click.argument("systems", nargs=-1, required=True, metavar="[NAME=]SYSTEM...")
+@click.option("--markdown", is_flag=True, help="Print the tables as Markdown.")
+@click.option("--latex", is_flag=True, help="Print the tables as LaTeX.")
+@click.option("--examples", type=click.IntRange(min=0), default=3, show_default=True, help="Sentences shown each way.")
+@click.option(
+    "--bootstrap", type=click.IntRange(min=1), default=1000, show_default=True, help="Resamples, and shuffles."
+)
+@_shared
+def compare(table: str, systems: tuple[str, ...], as_json: bool, markdown: bool, latex: bool, **arguments: Any) -> None:
+    """Score several systems, and test whether each differs from the first.
+
+    A SYSTEM is a table with predictions, a token TSV, an M2 file or rewritten text.
+    """
+    from gedprep.scoring import comparison
+
+    if as_json + markdown + latex > 1:
+        raise click.UsageError("give one of --json, --markdown and --latex")
+    result = gedprep.compare(table, comparison.named_on_command_line(systems), **arguments)
+    if markdown or latex:
+        click.echo(result["markdown" if markdown else "latex"], nl=False)
+    else:
+        click.echo(json.dumps(result, indent=2) if as_json else comparison.render(result))

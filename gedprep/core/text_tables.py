@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from gedprep.core.printing import printable
 
-# In Markdown and LaTeX, the columns after these hold numbers.
+# In Markdown and LaTeX, the columns after the first `text_columns` hold numbers.
 _TEXT_COLUMNS = 2
 _LATEX_NAMES = {
     "\\": "textbackslash",
@@ -26,16 +26,16 @@ def plain_table(cells: Sequence[Sequence[object]]) -> str:
     return tabulate(rows, tablefmt="plain", disable_numparse=True, preserve_whitespace=True, colalign=sides)
 
 
-def markdown_table(title: str, cells: list[list[str]]) -> str:
-    rule = [":--" if column < _TEXT_COLUMNS else "--:" for column in range(len(cells[0]))]
+def markdown_table(title: str, cells: list[list[str]], text_columns: int = _TEXT_COLUMNS) -> str:
+    rule = [":--" if column < text_columns else "--:" for column in range(len(cells[0]))]
     header, *rows = ([_markdown(cell) for cell in row] for row in cells)
     return f"{_markdown(title)}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
-def latex_table(title: str, cells: list[list[str]]) -> str:
+def latex_table(title: str, cells: list[list[str]], text_columns: int = _TEXT_COLUMNS) -> str:
     # Without the braces, a row that starts with `[` or `*` would be read as an option of the line break before it.
     header, *rows = ("{}" + " & ".join(map(_latex, row)) + r" \\" for row in cells)
-    columns = "l" * _TEXT_COLUMNS + "r" * (len(cells[0]) - _TEXT_COLUMNS)
+    columns = "l" * text_columns + "r" * (len(cells[0]) - text_columns)
     lines = [
         *(r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}"),
         *(r"\hline", header, r"\hline", *rows, r"\hline"),
@@ -45,11 +45,15 @@ def latex_table(title: str, cells: list[list[str]]) -> str:
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"[\\|*_`<\[\]$~]|&(?=#?\w+;)", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\|*_`<\[\]$~]|&(?=#?\w+;)", r"\\\g<0>", _one_line(text))
 
 
 def _latex(text: str) -> str:
     def escaped(match: re.Match[str]) -> str:
         return rf"\{_LATEX_NAMES[match[0]]}{{}}" if match[0] in _LATEX_NAMES else rf"\{match[0]}"
 
-    return re.sub(r"[\\~^<>|&%$#_{}]", escaped, " ".join(text.split()))
+    return re.sub(r"[\\~^<>|&%$#_{}]", escaped, _one_line(text))
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -57,9 +57,10 @@ class Counts:
         # Hashes differ between runs, and the order of first rows does not.
         _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)
         groups = firsts.argsort().argsort()[places]
-        keys, cell = np.unique(groups * len(self._annotators) + annotators, return_inverse=True)
+        width = max(len(self._annotators), 1)
+        keys, cell = np.unique(groups * width + annotators, return_inverse=True)
         summed = np.array([np.bincount(cell, count) for count in counts])
-        return Cells(keys % len(self._annotators), keys // len(self._annotators), summed)
+        return Cells(keys % width, keys // width, summed)
 
     def by_annotator(self) -> dict[str, dict[str, Any]]:
         sums = self.cells().sums()

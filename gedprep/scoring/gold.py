@@ -59,11 +59,12 @@ class Gold(Rows):
         self.whole: Rows = self if fold is None and part is None else Rows(Selection(table))
         self.grouping = grouping_columns(table, self.group)
         self.by = list(dict.fromkeys(table.scalar_column("--by", column) for column in by))
+        self.implied_rows = table.implied_rows
         self._labels_hash = hashlib.sha256()
 
     def scored_sentences(self, more_columns: Iterable[str]) -> Iterator[Sentence]:
         """With every column that scoring needs. To be read once."""
-        optional = {"error_types", "edits", "implied", "lost_errors"}.intersection(self.table.columns)
+        optional = {"error_types", "edits", "lost_errors"}.intersection(self.table.columns)
         columns = ["id", "annotator", "tokens", "labels", *self.grouping, *self.by, *optional, *more_columns]
         return gathered(map(self._hashed, self.selection.rows(columns)), "id", self._hashes)
 

@@ -1,12 +1,15 @@
 """Opening the files of gold labels and of systems' predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath
+from gedprep.formats.passages import ReadOptions
+from gedprep.formats.recognition import is_plain_text, open_reader
 from gedprep.labelling.stage import as_table
 from gedprep.scoring.gold import Gold
 from gedprep.scoring.pairing import pair_predictions
@@ -17,16 +20,41 @@ from gedprep.table import Table, TableSource, is_table
 _HOW_TO_ASK = "to score its labels as if they were predictions, give --labels-as-predictions"
 
 
+class ScoringOptions(NamedTuple):
+    """The arguments of `evaluate` and `compare` that say how files are read."""
+
+    columns: Mapping[str, str] | None
+    keep_unusable: bool
+    lang: str | None
+    spacy_model: StrPath | None
+    encoding: str | None
+    jobs: int | None
+
+    @property
+    def for_reading(self) -> dict[str, Any]:
+        """What `label` needs, for a file that is not yet a table."""
+        return {
+            "lang": self.lang or "en",
+            "spacy_model": self.spacy_model,
+            "encoding": self.encoding,
+            "jobs": self.jobs,
+        }
+
+
 def own_predictions(gold: Gold) -> System:
     gold.table.require("predictions")
     return _system(gold.table, None)
 
 
 @contextmanager
-def open_predictions(gold: Gold, source: TableSource, labels_asked_for: bool, **flags: Any) -> Iterator[System]:
-    """A table's `predictions`, or the labels of a token file or an M2 file. `flags` are for reading such a file."""
+def open_predictions(
+    gold: Gold, source: TableSource, labels_asked_for: bool, options: ScoringOptions
+) -> Iterator[System]:
+    """A table's `predictions`, or the labels of a token file or an M2 file."""
+    if not is_table(source) and is_plain_text(Path(str(source)), options.encoding):
+        raise input_error(str(source), None, "this is no table, token file or M2 file; give text as --corrected")
     with closing(Shelf()) as answers:
-        with as_table(source, **flags) as table:
+        with as_table(source, **options.for_reading) as table:
             from_labels = labels_asked_for or not is_table(source)
             if not from_labels and "predictions" not in table.columns:
                 raise input_error(
@@ -39,6 +67,14 @@ def open_predictions(gold: Gold, source: TableSource, labels_asked_for: bool, **
                 raise GedprepError(f"{table.name} is the gold file itself; {_HOW_TO_ASK}")
             warn_of_gold_source(gold, table.as_input["sha256"], system)
         yield system
+
+
+def holds_predictions(path: Path, encoding: str | None) -> bool:
+    """Whether a text file is M2 or token labels, as against rewritten text."""
+    try:
+        return open_reader(path, None, ReadOptions(encoding=encoding)).reader.fixed_tokens
+    except GedprepError:
+        return False
 
 
 def is_gold_itself(gold: Gold, source: object) -> bool:

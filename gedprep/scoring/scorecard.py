@@ -105,7 +105,7 @@ class Scorecard:
         if not rows or rows[0].get("proposed") is None:
             return
         # To `errant_compare`, an annotator with no line in an M2 block is no reference for it.
-        rows = [row for row in rows if not row.get("implied")] or rows
+        rows = [row for row in rows if (row["id"], row["annotator"]) not in self.gold.implied_rows] or rows
         proposed = [Edit(*edit) for edit in rows[0]["proposed"]]
         references = [edits_from_cell(row["edits"]) for row in rows]
         group = group_of(rows[0], self.gold.grouping)

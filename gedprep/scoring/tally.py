@@ -31,7 +31,8 @@ class Tally:
         self.classes = classes
         self.counts = Counts()
         self.tokens = self.unlabelled_tokens = 0
-        # By annotator and type: the incorrect tokens that were found.
+        # By annotator and type: the incorrect tokens, and those of them that were found.
+        self.errors: Counter[tuple[str, str | None]] = Counter()
         self.hits: Counter[tuple[str, str | None]] = Counter()
         # By breakdown, and then by type: how often a token was found (True) and missed (False).
         self._found: dict[str, dict[str, Counter[bool]]] = {name: defaultdict(Counter) for name in BREAKDOWNS}
@@ -83,6 +84,7 @@ class Tally:
 
     def _add_types(self, row: Row, index: int) -> None:
         error_type = row.get("error_types") and row["error_types"][index]
+        self.errors[row["annotator"], error_type or None] += 1
         self.hits[row["annotator"], error_type or None] += row["predictions"][index]
         if error_type:
             names = (token_operation(row, index), coarse_type(error_type), error_type)

@@ -1,0 +1,187 @@
+"""Scoring rewritten text: speed against ERRANT, indifference to spacing, the test's level, and memory.
+
+    python benchmarks/scoring.py CORPORA [speed] [spacing] [screening] [agreement] [level] [memory] [--sentences N]
+
+`speed` wants an idle Linux machine. `--sentences` cuts W&I train short, for a trial run.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from nltk.tokenize.treebank import TreebankWordDetokenizer
+
+import gedprep
+from gedprep.core.edits import apply_edits, edits_from_cell
+from gedprep.text.spacy_model import find_spacy_model
+
+GEDPREP = [sys.executable, "-m", "gedprep"]
+ERRANT_PARALLEL, ERRANT_COMPARE = (Path(sys.executable).with_name(f"errant_{name}") for name in ("parallel", "compare"))
+COUNTS = ("tp", "fp", "fn")
+
+
+def run(*command, cores=None):
+    """What the process printed, its wall time, and the peak memory of its largest process in megabytes."""
+    pin = (lambda: os.sched_setaffinity(0, cores)) if cores else None
+    started = time.perf_counter()
+    with subprocess.Popen(map(str, command), stdout=subprocess.PIPE, text=True, preexec_fn=pin) as process:
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {' '.join(map(str, command))}")
+    return printed, time.perf_counter() - started, usage.ru_maxrss / 1000
+
+
+def write_lines(name, lines):
+    Path(name).write_text("".join(f"{line}\n" for line in lines))
+    return name
+
+
+def partly_corrected(table, share=0.6):
+    """A stand-in for a corrector: each sentence with a random share of its gold edits."""
+    chance = random.Random(0)
+    for row in table.rows(["tokens", "edits"]):
+        edits = [edit for edit in edits_from_cell(row["edits"]) if chance.random() < share]
+        yield apply_edits(row["tokens"], edits).tokens
+
+
+def natural(tokens):
+    """As people type it, with curly quotes."""
+    text = TreebankWordDetokenizer().detokenize(tokens)
+    text = re.sub(r"(?<=\w) - (?=\w)", "-", text)
+    return re.sub(r'(^|\s)"', r"\1“", text).replace('"', "”").replace("'", "’")
+
+
+def errant(source, corrected, gold):
+    """Its counts, and the time of both steps."""
+    # ERRANT loads its model by name, and spaCy takes a folder of that name here for it.
+    if not Path("en_core_web_sm").exists():
+        Path("en_core_web_sm").symlink_to(find_spacy_model())
+    seconds = run(ERRANT_PARALLEL, "-orig", source, "-cor", corrected, "-out", "system.m2")[1]
+    printed, more, _ = run(ERRANT_COMPARE, "-hyp", "system.m2", "-ref", gold)
+    return tuple(map(int, re.search(r"^(\d+)\t(\d+)\t(\d+)\t", printed, re.MULTILINE).groups())), seconds + more
+
+
+@cache
+def wi_train():
+    files = sorted(CORPORA.glob("wi/*.train.gold.bea19.m2.gz"))
+    blocks = [block for file in files for block in gzip.decompress(file.read_bytes()).decode().strip().split("\n\n")]
+    Path("wi.m2").write_text("\n\n".join(blocks[:SENTENCES]) + "\n")
+    return gedprep.label("wi.m2", "wi.parquet")
+
+
+def speed():
+    table = wi_train()
+    write_lines("wi.src", (" ".join(row["tokens"]) for row in table.rows(["tokens"])))
+    write_lines("wi.out", map(" ".join, partly_corrected(table)))
+    command = [*GEDPREP, "evaluate", "wi.m2", "--corrected", "wi.out", "--json"]
+    printed, seconds, _ = run(*command)
+    print(f"{len(table):,} sentences: gedprep on {len(os.sched_getaffinity(0))} cores {seconds:.1f} s")
+    counts, theirs = errant("wi.src", "wi.out", "wi.m2")
+    print(f"  errant_parallel and errant_compare {theirs:.1f} s, {theirs / seconds:.1f} x")
+    print(f"  span counts: gedprep {tuple(map(json.loads(printed)['spans'].get, COUNTS))}, ERRANT {counts}")
+
+
+def spacing():
+    gold = gedprep.label(sorted(CORPORA.glob("wi/*.dev.gold.bea19.m2")))
+    for share in (0.6, 1):
+        rewrites = list(partly_corrected(gold, share))
+        for form in (" ".join, natural):
+            result = gedprep.evaluate(gold, corrected=list(map(form, rewrites)), bootstrap=0, jobs=1)
+            scores = f"tokens {100 * result['f05']:.2f}, spans {100 * result['spans']['f05']:.2f}"
+            print(f"W&I dev, {share:.0%} of the edits, {form.__name__}: {scores}")
+    result = gedprep.evaluate(gold, corrected=list(map(natural, partly_corrected(gold, 0))), bootstrap=0, jobs=1)
+    print(f"  uncorrected, natural: {result['tp'] + result['fp']} of {result['tokens']:,} tokens marked")
+    files = sorted(CORPORA.glob("wi/*.dev.json"))
+    gold = gedprep.label(files, jobs=1)
+    essays = [json.loads(line) for file in files for line in file.open()]
+    result = gedprep.evaluate(gold, corrected=essays, columns={"corrected": "text"}, bootstrap=0, jobs=1)
+    print(f"  uncorrected essays, as typed: {result['tp'] + result['fp']} of {result['tokens']:,} tokens marked")
+
+
+def screening():
+    """On a set that did not decide the limits."""
+    folder = CORPORA / "jfleg"
+    gold = gedprep.label(source=folder / "test.src", corrected=folder / "test.src")
+    lines = [(folder / f"test.ref{number}").read_text().splitlines() for number in range(4)]
+    spoilt = {
+        **{f"reference {number}": own for number, own in enumerate(lines)},
+        "a preamble": [f"Here is the correction: {line}" for line in lines[0]],
+        "a comment": [f"{line} (I fixed the verb.)" for line in lines[0]],
+        "a refusal": ["I am afraid that I cannot do this for you."] * len(gold),
+        "shifted by a line": [*lines[0][1:], lines[0][0]],
+    }
+    for name, answers in spoilt.items():
+        unusable = gedprep.evaluate(gold, corrected=answers, keep_unusable=True, bootstrap=0, jobs=1)["unusable"]
+        print(f"JFLEG test, {name}: {sum(found['count'] for found in unusable.values())} of {len(gold)} unusable")
+
+
+def agreement():
+    """From text, where gedprep disregards differences of tokenisation and ERRANT does not."""
+    source, system, *others = (CORPORA / f"jfleg/test.{name}" for name in ("src", "ref0", "ref1", "ref2", "ref3"))
+    gold = gedprep.label(source=source, corrected=others, jobs=1)
+    counts, _ = errant(source, system, gedprep.export(gold, "jfleg.m2", to="m2"))
+    for name, given in {"predictions": "system.m2", "corrected": system}.items():
+        spans = gedprep.evaluate(gold, **{name: given}, bootstrap=0, jobs=1)["spans"]
+        print(f"JFLEG test, --{name}: {tuple(map(spans.get, COUNTS))}, F0.5 {100 * spans['f05']:.2f}; ERRANT {counts}")
+
+
+def level(trials=1000, documents=40, sentences=5, tokens=10):
+    """Two systems that are equally good, each with a skill that varies from one document to the next."""
+    random = np.random.default_rng(0)
+    rows = documents * sentences
+    fixed = {
+        "id": [str(row) for row in range(rows)],
+        "document": [str(row // sentences) for row in range(rows)],
+        "annotator": ["0"] * rows,
+        "tokens": [["w"] * tokens] * rows,
+    }
+    found = {"document": [], "id": []}
+    for trial in range(trials):
+        labels = random.random((rows, tokens)) < 0.2
+        gold, systems = pa.table(fixed | {"labels": labels.astype(int).tolist()}), []
+        for _ in range(2):
+            skill = random.beta(2, 2, documents).repeat(sentences)[:, None]
+            marks = random.random(labels.shape) < np.where(labels, skill, 0.2 * (1 - skill))
+            systems.append(pa.table(fixed | {"predictions": marks.astype(int).tolist()}))
+        for group, p_values in found.items():
+            result = gedprep.compare(gold, systems, bootstrap=199, seed=trial, group=group, examples=0)
+            p_values.append(result["differences"]["system 2"]["p"])
+    for group, p_values in found.items():
+        rates = ", ".join(f"{np.mean(np.array(p_values) <= alpha):.1%} at {alpha}" for alpha in (0.01, 0.05, 0.1))
+        print(f"{trials:,} trials, by {group}: rejects {rates}")
+
+
+def memory():
+    text = gedprep.export(wi_train(), "once.tsv", to="tsv").read_text()
+    for times in (1, 10):
+        Path("gold.tsv").write_text(text * times)
+        Path("system.tsv").write_text(text.replace("the\tc", "the\ti") * times)
+        _, seconds, peak = run(*GEDPREP, "evaluate", "gold.tsv", "--predictions", "system.tsv")
+        print(f"W&I train as token TSV, {times} x: {seconds:.1f} s, {peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
+    parts = {part.__name__: part for part in (speed, spacing, screening, agreement, level, memory)}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--sentences", type=int)
+    arguments = parser.parse_args()
+    CORPORA, SENTENCES = arguments.corpora.resolve(), arguments.sentences
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for part in arguments.parts:
+            parts[part]()

@@ -1,0 +1,149 @@
+"""`compare`: several systems on the same gold, and whether their differences are real."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from gedprep.core.errors import GedprepError
+from gedprep.core.files import StrPath, checked_path
+from gedprep.labelling.stage import as_table
+from gedprep.scoring.accounting import Disagreements, shares_of_difference
+from gedprep.scoring.comparison_view import as_latex, as_markdown
+from gedprep.scoring.comparison_view import render as render
+from gedprep.scoring.gold import Gold
+from gedprep.scoring.opening import ScoringOptions, holds_predictions, open_predictions
+from gedprep.scoring.rewrites.opening import open_rewrites
+from gedprep.scoring.scorecard import Scorecard
+from gedprep.scoring.significance import difference, holm
+from gedprep.scoring.system import System
+from gedprep.table import TableSource, is_table
+
+Output: TypeAlias = TableSource | list[str]
+
+
+def compare(
+    table: TableSource,
+    systems: Sequence[Output] | Mapping[str, Output],
+    *,
+    examples: int = 3,
+    bootstrap: int = 1000,
+    columns: Mapping[str, str] | None = None,
+    keep_unusable: bool = False,
+    labels_as_predictions: bool = False,
+    fold: int | None = None,
+    part: str | None = None,
+    group: str | None = None,
+    seed: int = 1,
+    allow_training_rows: bool = False,
+    lang: str | None = None,
+    spacy_model: StrPath | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+) -> dict[str, Any]:
+    """Score two or more systems against a table's labels, and test whether each differs from the first.
+
+    A system is a table with predictions, a token TSV, an M2 file, a file of rewritten text or a list of rewritten
+    sentences; a dict gives them names. The result has `systems`, each as `evaluate` scores it, `differences` for all
+    but the first, and the tables as `markdown` and `latex`.
+    """
+    if bootstrap < 1 or seed < 0 or examples < 0:
+        raise GedprepError("--bootstrap must be at least 1, and --seed and --examples cannot be negative")
+    named = _named(systems)
+    options = ScoringOptions(columns, keep_unusable, lang, spacy_model, encoding, jobs)
+    with ExitStack() as files:
+        gold = Gold(files.enter_context(as_table(table, **options.for_reading)), fold, part, group, ())
+        opened = [_opened(gold, source, labels_as_predictions, options) for source in named.values()]
+        first, *others = cards = [Scorecard(gold, files.enter_context(system), 2) for system in opened]
+        disagreements = [Disagreements(examples) for _ in others]
+        for sentence in gold.scored_sentences(()):
+            rows = first.add(sentence)
+            for card, found in zip(others, disagreements, strict=True):
+                found.add(rows, card.add(sentence))
+    scores = [card.result(bootstrap, seed, allow_training_rows) for card in cards]
+    differences = [
+        _difference(first, card, bootstrap, seed) | {"disagreements": found.result()}
+        for card, found in zip(others, disagreements, strict=True)
+    ]
+    for family in (differences, [own["spans"] for own in differences if own["spans"]]):
+        _correct_for_number(family)
+    result = {
+        "systems": dict(zip(named, scores, strict=True)),
+        "differences": dict(zip(list(named)[1:], differences, strict=True)),
+        "resamples": bootstrap,
+    }
+    return result | {"markdown": as_markdown(result), "latex": as_latex(result)}
+
+
+def named_on_command_line(arguments: Sequence[str]) -> dict[str, str]:
+    """Each is a path, or NAME=PATH."""
+    split = [("", own) if "=" not in own or Path(own).exists() else own.split("=", 1) for own in arguments]
+    defaults = iter(_names([path for name, path in split if not name]))
+    names = [name or next(defaults) for name, _ in split]
+    _check_distinct(names)
+    return {name: path for name, (_, path) in zip(names, split, strict=True)}
+
+
+def _named(systems: Sequence[Output] | Mapping[str, Output]) -> dict[str, Output]:
+    if isinstance(systems, str) or not isinstance(systems, Sequence | Mapping) or len(systems) < 2:
+        raise GedprepError("`compare` needs two or more systems; for one, use `gedprep evaluate`")
+    if isinstance(systems, Mapping):
+        return {str(name): source for name, source in systems.items()}
+    _check_distinct(names := _names(systems))
+    return dict(zip(names, systems, strict=True))
+
+
+def _names(systems: Sequence[Output]) -> list[str]:
+    """Each file's stem or, where two share that, its name or its whole path."""
+    paths = [own if isinstance(own, str | PathLike) else getattr(own, "path", None) for own in systems]
+    forms = [
+        (Path(path).stem, Path(path).name, str(path)) if path else (f"system {number}",) * 3
+        for number, path in enumerate(paths, 1)
+    ]
+    times = Counter(form for own in forms for form in set(own))
+    return [next((form for form in own if form and times[form] == 1), own[-1]) for own in forms]
+
+
+def _check_distinct(names: list[str]) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise GedprepError(
+                f"{name} is given twice; to compare a system with itself, give it two names, as NAME=FILE"
+            )
+
+
+def _opened(gold: Gold, source: Any, labels_asked_for: bool, options: ScoringOptions) -> AbstractContextManager[System]:
+    if _is_rewritten_text(source, options.encoding):
+        return open_rewrites(gold, source, options)
+    return open_predictions(gold, source, labels_asked_for, options)
+
+
+def _is_rewritten_text(source: Any, encoding: str | None) -> bool:
+    if not isinstance(source, str | PathLike):
+        return isinstance(source, list | tuple)
+    if (path := checked_path(source)).is_dir():
+        return not any(path.glob("*.parquet"))
+    return not is_table(path) and not holds_predictions(path, encoding)
+
+
+def _difference(first: Scorecard, other: Scorecard, bootstrap: int, seed: int) -> dict[str, Any]:
+    own, theirs = first.corrections.counts, other.corrections.counts
+    spans = own.cells(), theirs.cells()
+    paired = len(own) == len(theirs) > 0 and np.array_equal(spans[0].groups, spans[1].groups)
+    return {
+        **difference(first.tally.counts.cells(), other.tally.counts.cells(), bootstrap, seed),
+        "spans": difference(*spans, bootstrap, seed) if paired else None,
+        **shares_of_difference(first.tally, other.tally),
+    }
+
+
+def _correct_for_number(family: list[dict[str, Any]]) -> None:
+    tested = [own for own in family if own["p"] is not None]
+    for own in family:
+        own["p_adjusted"] = None
+    for own, adjusted in zip(tested, holm([own["p"] for own in tested]), strict=True):
+        own["p_adjusted"] = adjusted
