@@ -1,4 +1,4 @@
-"""Rows of named values that need no parsing: those in memory, in Parquet or Arrow files, or from a plug-in."""
+"""Rows of named values that need no parsing: those in memory, in Parquet, Arrow or Excel files, or a plug-in's."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,7 +12,11 @@ import pyarrow as pa
 from gedprep.core.errors import input_error
 from gedprep.core.files import check_file
 from gedprep.core.fingerprints import joint_hash
+from gedprep.core.summary import Summary
 from gedprep.core.text_files import plain_suffix, sampled
+from gedprep.formats.sheets.workbook import WorkbookGrid
+from gedprep.formats.sheets.workbook_cells import WORKBOOK_PART
+from gedprep.formats.xml_files import part_names
 from gedprep.table.foreign import as_arrow, is_frame, is_in_memory
 
 _BATCH_ROWS = 1024
@@ -42,12 +46,14 @@ class Records:
 
     @classmethod
     def in_file(cls, path: Path) -> "Records | None":
-        """Those of a Parquet or Arrow file; None for any other file."""
+        """Those of a Parquet, Arrow or Excel file; None for any other file."""
         check_file(path)
         with path.open("rb") as stream:
             start = stream.read(6)
         if start.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")) or plain_suffix(path) in (".parquet", ".arrow"):
             return cls(path, partial(_stored_rows, path, start))
+        if plain_suffix(path) == ".xlsx" or (start.startswith(b"PK") and WORKBOOK_PART in part_names(path)):
+            return Workbook(path, tuple)
         return None
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -73,6 +79,15 @@ class Records:
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers need only the name, for their messages."""
         return Records, (self.path, tuple)
+
+
+class Workbook(Records):
+    """`Sheet` opens its grid itself, since it knows which headings to look for."""
+
+    def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        grid = WorkbookGrid(self.path)
+        for line, cells in grid.records(Summary()):
+            yield line, {name: cell or None for name, cell in zip(grid.names, cells, strict=True) if name}
 
 
 # What a reader reads.
