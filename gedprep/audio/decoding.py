@@ -94,10 +94,8 @@ def _opened(path: Path) -> Iterator[Any]:
         with file:
             if _is_cut_off(path, file):
                 raise AudioError(path, "is cut off")
-            if not file.frames:
-                raise AudioError(path, "is empty")
-            # libsndfile stops at its guess of an MP3's length.
-            yield None if file.format == "MP3" or file.frames == _UNKNOWN_FRAMES else file
+            # libsndfile stops at its guess of an MP3's length, and at the 0 that a recorder never came back to fill in.
+            yield None if file.format == "MP3" or file.frames in (0, _UNKNOWN_FRAMES) else file
     except soundfile.SoundFileError:
         raise AudioError(path, "cannot be decoded") from None
 

@@ -55,6 +55,7 @@ class TimingFiles:
         if not self.files:
             raise input_error(folder, None, "holds no .TextGrid or .ctm files, and no JSON from Whisper")
         self._tier = tier
+        self._from_whisper = {path for path in self.files if parsers[path] is read_whisper}
         self._named: dict[str, list[_Source]] = defaultdict(list)
         for file in self.files:
             if parsers[file] is not read_ctm:
@@ -79,6 +80,8 @@ class TimingFiles:
         for name in [*_names(recording), *_names(audio)]:
             # Beside `x-palign.TextGrid`, `x.TextGrid` is the transcript that SPPAS was given.
             if sources := self._named.get(name + _SPPAS_SUFFIX) or self._named.get(name):
+                # Whisper's JSON beside an aligner's file is the transcript that the aligner was given.
+                sources = [source for source in sources if source.file not in self._from_whisper] or sources
                 shared = [_shared_folders(source.file, PurePath(audio or recording or "")) for source in sources]
                 # If two speakers read one prompt, the other's file would match word for word.
                 if max(shared) or len(sources) > 1 or len(self._audio_folders[name]) < 2:

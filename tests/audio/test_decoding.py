@@ -34,21 +34,24 @@ def test_half_a_file_is_refused(tmp_path, suffix):
         read_audio(path)
 
 
-def test_a_streamed_wav_of_unknown_length_is_read(tmp_path):
+@pytest.mark.parametrize("length", [b"\xff" * 4, bytes(4)])
+def test_a_streamed_wav_of_unknown_length_is_read(tmp_path, length):
     path = tmp_path / "streamed.wav"
     soundfile.write(path, sweep(16_000), 16_000)
     content = path.read_bytes()
-    path.write_bytes(content[:4] + b"\xff" * 4 + content[8:40] + b"\xff" * 4 + content[44:])
+    path.write_bytes(content[:4] + length + content[8:40] + length + content[44:])
     assert len(read_audio(path)) == 48_000
 
 
 def test_each_problem_is_named(tmp_path, write):
     soundfile.write(tmp_path / "zeros.wav", np.zeros(800), 8_000)
+    soundfile.write(tmp_path / "header.wav", np.zeros(0), 8_000)
     soundfile.write(tmp_path / "sweep.wav", sweep(8_000), 8_000)
     for arguments, problem in [
         ([tmp_path / "absent.wav"], "is missing"),
         ([write("nothing.wav", b"")], "is empty"),
         ([tmp_path / "zeros.wav"], "is empty"),
+        ([tmp_path / "header.wav"], "is empty"),
         ([write("words.wav", "not audio at all")], "cannot be decoded"),
         ([tmp_path / "sweep.wav", 2, 9], "does not hold the segment"),
         ([tmp_path / "sweep.wav", 2, 1], "does not hold the segment"),

@@ -98,6 +98,7 @@ def test_files_are_found_as_aligners_name_them(stage, tmp_path):
     save_grid(folder / "ben" / "1.TextGrid", {"words": "_ yes"})
     save_grid(folder / "s.TextGrid", {"IPUs": "yes"})
     save_grid(folder / "s-palign.TextGrid", {"PhonAlign": "j", "TokensAlign": "# + yes"})
+    (folder / "two.json").write_text('{"segments": [{"start": 0, "end": 9, "text": "yes"}]}')
     save_grid(folder / "two.TextGrid", {"anna - words": "no", "ben - words": "_ _ _ yes"})
     names = ["anna/1", "ben/1", "s", "two", "carl/1", "absent"]
     rows = [{"audio": f"/corpus/{name}.wav", "text": "Yes"} for name in names] + [{"recording": "1", "text": "Yes"}]

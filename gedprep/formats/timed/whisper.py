@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def recording_name(path: Path) -> str:
 
 def is_whisper(path: Path, encoding: str | None = None) -> bool:
     """By its opening, in which `segments` may follow the whole text and a few other plain values."""
-    return _OPENING.match(next(read_chunks(path, encoding), "")) is not None
+    return _OPENING.match("".join(islice(read_chunks(path, encoding), 2))) is not None
 
 
 def read_whisper(path: Path, encoding: str | None = None) -> Iterator[Utterance]:

@@ -25,7 +25,10 @@ class Ctc:
     def __call__(self, piece: Piece) -> list[Word]:
         """Times count from the start of the piece, and each word's text has the space that comes before it."""
         inputs = self._extractor(piece.samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").to(self._model.device)
-        probabilities, ids = (found.cpu().numpy() for found in self._model(**inputs).logits[0].softmax(-1).max(-1))
+        # oneDNN keeps some 30 MB for each length of audio that it meets, and no two pieces have the same.
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+            logits = self._model(**inputs).logits[0]
+        probabilities, ids = (found.cpu().numpy() for found in logits.softmax(-1).max(-1))
         words, step = [], piece.seconds / len(ids)
         for found in self._tokenizer.decode(ids.tolist(), output_word_offsets=True).word_offsets:
             frames = slice(found["start_offset"], found["end_offset"])
