@@ -39,7 +39,7 @@ _READING_OPTIONS = (
     click.option(
         "--absent",
         type=click.Choice(["correct", "skip"]),
-        help="M2: what it means when an annotator has no line in a block.  [default: inferred]",
+        help="What it means when an annotator left no mark on a text.  [default: inferred]",
     ),
     click.option("--heading", metavar="PATTERN", help="M2: a sentence that matches this regex starts a document."),
     click.option(

@@ -29,6 +29,7 @@ class ReadOptions:
     skip_invalid: bool = False
     audio_root: Path | None = None
     lang: str = "en"
+    fillers: tuple[str, ...] = ()
     # What each of a file's own names for a label means, by the name in lower case.
     labels: Mapping[str, int | None] = field(default_factory=dict)
     # How character offsets were counted: see `offsets.py`.

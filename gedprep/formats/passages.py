@@ -62,6 +62,14 @@ class Disfluency(NamedTuple):
     kind: str
 
 
+class Comment(NamedTuple):
+    """On a span of characters."""
+
+    start: int
+    end: int
+    text: str
+
+
 class Passage(NamedTuple):
     """A sentence, a transcript or an essay."""
 
@@ -76,6 +84,8 @@ class Passage(NamedTuple):
     offsets: list[tuple[int, int]] | None = None
     # Their tokens stay in the row as correct ones. A `Rewrite` corrects the text without them.
     disfluencies: Sequence[Disfluency] = ()
+    # In an essay. Each goes to the column `comments` of the sentences that it touches.
+    comments: Sequence[Comment] = ()
 
 
 class PassageReader(ABC):

@@ -105,9 +105,16 @@ def _essay_drafts(passage: Passage, origin: Origin, options: LabelOptions, summa
     for number, (text, (tokens, offsets), shares, base) in enumerate(sentences):
         in_essay = [(base + start, base + end) for start, end in offsets]
         marks = marked_tokens(in_essay, passage.disfluencies) if origin.marks_disfluency else None
+        until = sentences[number + 1].start if number + 1 < len(sentences) else len(passage.text) + 1
+        said = [
+            comment.text
+            for comment in passage.comments
+            if comment.start < until and (comment.end > base or comment.start >= base or not number)
+        ]
+        fields = {**passage.fields, "comments": "\n".join(said)} if said else passage.fields
         for annotation, edits in zip(annotations, shares, strict=True):
             identifier = origin.id_prefix + passage.id + f".{number + 1}" * origin.essays
-            row = Row(identifier, annotation.annotator, text, tokens, offsets, passage.fields, disfluency=marks)
+            row = Row(identifier, annotation.annotator, text, tokens, offsets, fields, disfluency=marks)
             if isinstance(annotation, CharacterEdits):
                 row.edits = edits
                 yield _with_edits(row, edits, True, options, summary)

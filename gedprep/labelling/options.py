@@ -27,7 +27,8 @@ MOST_CHARACTERS, LONGEST_RUN = 500_000, 2000
 
 _NOT_RECORDED = ("source", "corrected", "spacy_model", "jobs", "scheduler")
 _FLAG_APPLIES_TO = {
-    **dict.fromkeys(("absent", "heading"), "M2 files"),
+    "absent": "M2 files and others where a text may have no mark",
+    "heading": "M2 files",
     "columns": "CSV, TSV and JSONL files and other sheets",
     "audio_root": "CSV, TSV and JSONL files and others that name recordings",
     "labels": "files of token labels",
@@ -43,7 +44,6 @@ class LabelOptions(ReadOptions):
     tokenize: bool | None = None
     normalize: bool | None = None
     policy: str = "default"
-    fillers: tuple[str, ...] = ()
     ignore_punct_case: bool = False
     # Empty for all of them.
     annotator: tuple[str, ...] = ()

@@ -184,7 +184,9 @@ def _logical_lines(opening: list[str]) -> Iterator[tuple[int, str]]:
 
 def _split(text: str, delimiter: str) -> list[str]:
     try:
-        return next(csv.reader([text[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
+        cells = next(csv.reader([text[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
+        # To a script, the quotes in `" Hi<tab>" Hi` are tokens.
+        return text.split("\t") if delimiter == "\t" and len(cells) == 1 else cells
     except csv.Error:
         # Under this delimiter, the line break is outside any quotes.
         return [text]

@@ -12,7 +12,8 @@ from gedprep.core.summary import Summary
 from gedprep.core.text_files import opening_lines
 from gedprep.formats.sheets.grid import Grid, plain_name
 from gedprep.formats.sheets.json_lines import as_text, field_types, is_json, read_objects
-from gedprep.formats.sheets.records import Records, Source
+from gedprep.formats.sheets.records import Records, Source, Workbook
+from gedprep.formats.sheets.workbook import WorkbookGrid
 
 HEADER_SEARCH_LINES = 50
 # In a sheet of ours, this column names the row's cells to which `spreadsheet_safe` added an apostrophe, between pipes.
@@ -49,6 +50,7 @@ class Sheet:
         *,
         has_header: bool = True,
     ) -> None:
+        path = path if isinstance(path, Records) else Records.in_file(path) or path
         self.path, self._encoding = path, encoding
         named = {plain_name(role): str(name) for role, name in (columns or {}).items()}
         for role in named.keys() - roles:
@@ -57,13 +59,17 @@ class Sheet:
         self._wanted = {role: named.get(role, role) for role in roles if role in named or role not in taken}
         self._roles = roles
         opening = [] if isinstance(path, Records) else opening_lines(path, encoding, HEADER_SEARCH_LINES)
-        self.is_json = isinstance(path, Records) or is_json(opening)
+        self.is_json = not isinstance(path, Workbook) and (isinstance(path, Records) or is_json(opening))
         self.header_line: int | None = None
         if self.is_json:
             types = field_types(found for _, found in read_objects(path, encoding))
         else:
             wanted = {plain_name(name) for name in self._wanted.values() if not name.isdigit()}
-            self._grid = Grid(Path(path), encoding, opening, wanted, has_header)
+            self._grid = (
+                WorkbookGrid(path.path, wanted, has_header)
+                if isinstance(path, Workbook)
+                else Grid(Path(path), encoding, opening, wanted, has_header)
+            )
             self.header_line = self._grid.header_line
             types = dict.fromkeys(filter(None, self._grid.names), pa.string())
             types.pop(ESCAPED_COLUMN, None)
