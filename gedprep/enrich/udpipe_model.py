@@ -9,7 +9,9 @@ from gedprep.core.files import atomic_output, cached
 from gedprep.core.summary import log
 
 NAME = "english-ewt-ud-2.4-190531.udpipe"
-URL = f"https://raw.githubusercontent.com/jwijffels/udpipe.models.ud.2.4/master/inst/udpipe-ud-2.4-190531/{NAME}"
+# The commit that added the release, whose files cannot change.
+COMMIT = "bbdb2b216c2edde23d17e75d14dbd71014395866"
+URL = f"https://raw.githubusercontent.com/jwijffels/udpipe.models.ud.2.4/{COMMIT}/inst/udpipe-ud-2.4-190531/{NAME}"
 LICENCE = "CC BY-NC-SA 4.0: non-commercial use only, with credit to Milan Straka and Jana Straková"
 TIMEOUT_S = 30
 
