@@ -19,8 +19,8 @@ _QUOTES = str.maketrans(dict.fromkeys("‘’‚‛′´`ʼ", "'") | dict.fromke
 _SPACE = re.compile(r"[\s\u200b\ufeff]")
 # Soft hyphens, word joiners and direction marks come with pasted text, and no reader sees them.
 _INVISIBLE = re.compile(r"[\u00ad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
-# `<unclear>` and `[UNK]`. Among spaced words, `[the]` may be a word that a quotation lacks.
-_MARKER = re.compile(r"</?[^\W\d][\w-]*/?>|\[[A-Z][A-Z\d_]+\]", re.ASCII)
+# `<unclear>` and `[UNK]`. Among spaced words, other square brackets hold text, such as an acronym.
+_MARKER = re.compile(r"</?[^\W\d][\w-]*/?>|\[(?:UNK|MASK|PAD|CLS|SEP|NAME)\]", re.ASCII)
 # Brackets around Chinese characters mark a title, not markup.
 _UNSPACED_MARKER = re.compile(MARKUP.pattern, re.ASCII)
 # spaCy takes these for contractions that have lost their apostrophe.
