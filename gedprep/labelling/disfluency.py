@@ -5,17 +5,13 @@ from collections.abc import Sequence
 
 from gedprep.core.edits import Edit
 from gedprep.formats.passages import Disfluency
+from gedprep.formats.readers.speech.marked import FALSE_START, LONGEST_REPEAT, PARTIAL, REPETITION
 from gedprep.text.tokenizer import fold
 from gedprep.text.transcript import MARKUP, is_partial
 
-REPETITION, FALSE_START, PARTIAL = "repetition", "false_start", "partial_word"
-_LONGEST_REPEAT = 12
 
-
-def marked_tokens(offsets: Sequence[tuple[int, int]] | None, marks: Sequence[Disfluency]) -> list[str | None] | None:
-    """Each token's kind of disfluency by the corpus's own marks, if it has any. The innermost mark stands."""
-    if not marks or offsets is None:
-        return None
+def marked_tokens(offsets: Sequence[tuple[int, int]], marks: Sequence[Disfluency]) -> list[str | None]:
+    """Each token's kind of disfluency by the corpus's own marks. The innermost mark stands."""
     kinds: list[str | None] = [None] * len(offsets)
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
     for start, end, kind in sorted(marks, key=lambda mark: mark.start - mark.end):
@@ -60,7 +56,7 @@ def _repeated(words: list[str], first: int, last: int, most: int) -> set[int]:
     found: set[int] = set()
     start = first
     while start < last:
-        for length in range(min(last - start, most - len(found), _LONGEST_REPEAT), 0, -1):
+        for length in range(min(last - start, most - len(found), LONGEST_REPEAT), 0, -1):
             run = words[start : start + length]
             follows_copy = start >= length and words[start - length : start] == run
             if follows_copy or words[start + length : start + 2 * length] == run:
