@@ -1,12 +1,14 @@
-"""Time and file size of `gedprep report` on W&I train.
+"""Time and file size of `gedprep report` on W&I train, and how long its page makes a reader wait.
 
     python benchmarks/report.py CORPORA [--keep DIR]
 
 CORPORA holds wi/. Preparing the tables takes a few minutes; --keep keeps them, and the reports, for another run.
+The page is timed in Chromium, with 50,000 rows: W&I train, and its first rows again as a second annotator's.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,6 +22,15 @@ import pyarrow.parquet as pq
 import gedprep
 
 THRESHOLD = 0.25
+PAGE_ROWS = 50_000
+# Until the result is drawn.
+SEARCH = """async typed => {
+    const box = document.querySelector("[name=word]"), started = performance.now();
+    box.value = typed;
+    box.dispatchEvent(new Event("input", {bubbles: true}));
+    await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
+    return performance.now() - started;
+}"""
 
 
 def prepare(corpora, folder):
@@ -60,6 +71,23 @@ def measure(folder, names):
     )
 
 
+def measure_page(folder):
+    from playwright.sync_api import sync_playwright
+
+    rows = pq.read_table(folder / "bigrams.parquet")
+    again = rows[: PAGE_ROWS - len(rows)]
+    again = again.set_column(rows.column_names.index("annotator"), "annotator", pa.repeat("again", len(again)))
+    report = gedprep.write_report(pa.concat_tables([rows, again]), folder / "page.html")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(report.as_uri())
+        opening = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd")
+        page.wait_for_function("() => !document.querySelector('.sentences').querySelectorAll('script')[1]")
+        print(f"{PAGE_ROWS:,} rows, {report.stat().st_size / 1e6:.1f} MB: opens in {opening:.0f} ms")
+        for typed in ("the", "at", "PREP at", "in the end", ""):
+            print(f"  {typed!r}: {page.evaluate(SEARCH, typed):.0f} ms, {page.text_content('output')} rows")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
@@ -71,6 +99,7 @@ def main():
             prepare(arguments.corpora, folder)
         for names in (["labelled"], ["enriched"], ["words", "bigrams"]):
             measure(folder, names)
+        measure_page(folder)
 
 
 if __name__ == "__main__":

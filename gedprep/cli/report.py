@@ -17,11 +17,20 @@ from gedprep.cli import options
 @click.option(
     "--sentences",
     type=click.IntRange(min=0),
-    default=1000,
+    default=50_000,
     show_default=True,
     metavar="N",
-    help="Size of each table's sample. With 0, the report quotes no sentence anywhere.",
+    help="The most rows to quote of each table. With 0, the report quotes no sentence anywhere.",
 )
+@click.option(
+    "--curves",
+    type=click.IntRange(min=0),
+    default=200,
+    show_default=True,
+    metavar="N",
+    help="The most spoken texts whose F0 and energy can be opened.",
+)
+@click.option("--note", metavar="TEXT", help="Shown at the top of the page.")
 @click.option("--audio-root", metavar="DIR", help="The folder that holds the recordings now, if they have moved.")
 def report(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
     """Write an HTML file of statistics, charts and marked sentences.

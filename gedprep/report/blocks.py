@@ -1,9 +1,13 @@
 """What the page is built from. The template has a macro for each kind of block, and escapes all text."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from gedprep.report.marking import Marked
+
+# At this scale, a chart's smallest text is 10 pixels high.
+_LEAST_PIXELS_PER_INCH = 90
+_WIDE_INCHES = 4.5
 
 
 class Note(NamedTuple):
@@ -17,10 +21,36 @@ class Grid(NamedTuple):
     folded: str | None = None
 
 
+class Terms(NamedTuple):
+    meanings: Mapping[str, str]
+
+
+class Link(NamedTuple):
+    """A part of a chart that leads to its sentences."""
+
+    label: str
+    # By the name of the page's field: `type`, `operation` or `column.NAME`.
+    filters: Mapping[str, str]
+    # Left, top, width and height, as shares of the chart's.
+    box: tuple[float, float, float, float]
+    # Whose sentences, if not those of the chart's own chapter.
+    table: str | None = None
+
+
 class Chart(NamedTuple):
     caption: str
     svg: bytes
     pdf: bytes
+    inches: tuple[float, float]
+    links: Sequence[Link] = ()
+
+    @property
+    def least_pixels(self) -> list[int]:
+        return [round(side * _LEAST_PIXELS_PER_INCH) for side in self.inches]
+
+    @property
+    def is_wide(self) -> bool:
+        return self.inches[0] > _WIDE_INCHES
 
 
 class Quoted(NamedTuple):
@@ -28,11 +58,16 @@ class Quoted(NamedTuple):
     remark: str = ""
     # The token that the remark is about.
     focus: int | None = None
+    # For each of the list's columns.
+    values: Sequence[str] = ()
+    curves: Mapping[str, Any] | None = None
 
 
 class Sentences(NamedTuple):
-    quoted: Sequence[Quoted]
+    quoted: Iterable[Quoted]
     searchable: bool = False
+    # The metadata to filter by.
+    columns: Sequence[str] = ()
 
 
 class Verbatim(NamedTuple):
@@ -40,7 +75,7 @@ class Verbatim(NamedTuple):
     folded: str
 
 
-Block = Note | Grid | Chart | Sentences | Verbatim
+Block = Note | Terms | Grid | Chart | Sentences | Verbatim
 
 
 class Section(NamedTuple):

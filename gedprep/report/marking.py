@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gedprep.core.edits import edits_from_cell
+from gedprep.core.classes import type_operation
+from gedprep.core.edits import Edit, edits_from_cell
 from gedprep.core.printing import printable
+from gedprep.report.statistics import edit_operation
 from gedprep.table import Table
 
 Row = Mapping[str, Any]
@@ -18,20 +20,30 @@ _MARKS: dict[tuple[int | None, int | None], str] = {
     (0, 1): FALSE_ALARM,
     (None, 1): FLAGGED,
 }
-_TOKEN_COLUMNS = ("labels", "error_types", "predictions", "probabilities")
+_TOKEN_COLUMNS = ("labels", "error_types", "predictions", "probabilities", "predicted_types")
 _ROW_COLUMNS = ("recording", "fold", "split", "in_training")
 
 
 class Token(NamedTuple):
     text: str
     mark: str | None
-    type: str | None
     probability: float | None
 
 
-class Correction(NamedTuple):
+class Spot(NamedTuple):
+    """An error of one type: an edit, or a token with a type that no edit accounts for."""
+
     type: str
-    change: str
+    operation: str | None
+    # The tokens that carry its label.
+    places: range
+    correction: str = ""
+    # In words for the reader; None if it is not listed.
+    change: str | None = None
+    # The token before which words are missing.
+    gap: int | None = None
+    # The type is only the detector's.
+    predicted: bool = False
 
 
 class Marked(NamedTuple):
@@ -39,7 +51,12 @@ class Marked(NamedTuple):
     # Phrases such as "annotator 0" and "fold 3".
     facts: list[str]
     tokens: list[Token]
-    corrections: list[Correction]
+    spots: list[Spot]
+
+    @property
+    def text(self) -> str:
+        """A plain space always stands between two tokens."""
+        return " ".join([token.text.replace(" ", "\N{NO-BREAK SPACE}") for token in self.tokens])
 
 
 def marked_columns(table: Table) -> list[str]:
@@ -51,29 +68,42 @@ def marked_columns(table: Table) -> list[str]:
 
 def marked(row: Row) -> Marked:
     unknown = [None] * len(row["tokens"])
-    columns = (row.get(name) or unknown for name in _TOKEN_COLUMNS)
+    columns = (row.get(name) or unknown for name in ("labels", "predictions", "probabilities"))
     tokens = [
-        Token(printable(text), _MARKS.get((label, prediction)), kind and printable(kind), probability)
-        for text, label, kind, prediction, probability in zip(row["tokens"], *columns, strict=True)
+        Token(printable(text), _MARKS.get((label, prediction)), probability)
+        for text, label, prediction, probability in zip(row["tokens"], *columns, strict=True)
     ]
     facts = [
         f"{name} {row[name]}" for name in ("annotator", "recording", "fold", "split") if row.get(name) not in (None, "")
     ]
     facts += ["trained on"] * bool(row.get("in_training")) + ["not annotated"] * (row.get("labels") is None)
-    return Marked(printable(row["id"]), list(map(printable, facts)), tokens, _corrections(row, tokens))
+    return Marked(printable(row["id"]), list(map(printable, facts)), tokens, spots(row))
 
 
-def _corrections(row: Row, tokens: list[Token]) -> list[Correction]:
-    if row.get("edits") is None:
-        return [Correction(token.type, token.text) for token in tokens if token.type]
-    words = [token.text for token in tokens]
-    corrections = []
-    for edit in edits_from_cell(row["edits"]):
-        old, new = " ".join(words[edit.start : edit.end]), printable(" ".join(edit.correction_tokens))
-        where = f"before {words[edit.start]}" if edit.start < len(words) else "at the end"
-        if edit.uncorrected:
-            change = f"{old or where} (not corrected)"
-        else:
-            change = f"{old or '∅'} → {new or '∅'}" + ("" if old else f" ({where})")
-        corrections.append(Correction(printable(edit.type or edit.operation), change))
-    return corrections
+def spots(row: Row) -> list[Spot]:
+    has_edits = row.get("edits") is not None
+    found = [_edit_spot(edit, row["tokens"]) for edit in edits_from_cell(row["edits"])] if has_edits else []
+    for place, name in enumerate(row.get("error_types") or ()):
+        if name and not any(place in spot.places and spot.type == printable(name) for spot in found):
+            spot = Spot(printable(name), type_operation(name), range(place, place + 1))
+            gap = place if spot.operation == "M" else None
+            found.append(spot if has_edits else spot._replace(change=printable(row["tokens"][place]), gap=gap))
+    labels, predictions = row.get("labels"), row.get("predictions")
+    for place, name in enumerate(row.get("predicted_types") or ()):
+        if name and predictions and predictions[place] and not (labels and labels[place]):
+            found.append(Spot(printable(name), type_operation(name), range(place, place + 1), predicted=True))
+    return found
+
+
+def _edit_spot(edit: Edit, tokens: list[str]) -> Spot:
+    old, new = " ".join(tokens[edit.start : edit.end]), " ".join(edit.correction_tokens)
+    where = f"before {tokens[edit.start]}" if edit.start < len(tokens) else "at the end"
+    if edit.uncorrected:
+        new, change = "", f"{old or where} (not corrected)"
+    else:
+        change = f"{old or '∅'} → {new or '∅'}" + ("" if old else f" ({where})")
+    # A missing word marks the next token, or at the end the last.
+    first = max(min(edit.start, len(tokens) - 1), 0)
+    places, operation = range(first, min(max(edit.end, first + 1), len(tokens))), edit_operation(edit)
+    gap = edit.start if operation == "M" else None
+    return Spot(printable(edit.type or edit.operation), operation, places, printable(new), printable(change), gap)

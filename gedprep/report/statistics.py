@@ -32,8 +32,9 @@ OPERATION_NAMES = {"M": "missing", "R": "replacement", "U": "unnecessary", _UNCO
 def stats(table: TableSource, *, by: str | None = None) -> dict[str, Any]:
     """Sizes, the edit rate, and the shares of operations and error types.
 
-    `texts`, `tokens` and `edits` count every row, so a text counts once for each of its annotators. A figure that the
-    table cannot give is None. With `by`, `groups` holds the same figures for each value of that column.
+    `texts`, `tokens` and `edits` count every row, so a text counts once for each of its annotators;
+    `distinct_texts` and `tokens_in_distinct_texts` count it once. A figure that the table cannot give is None.
+    With `by`, `groups` holds the same figures for each value of that column.
     """
     table = open_table(table)
     if by is not None:
@@ -49,9 +50,22 @@ def stats(table: TableSource, *, by: str | None = None) -> dict[str, Any]:
     result = overall.figures()
     if by is not None:
         values = sorted(groups, key=lambda value: (value is None, value))
-        named = {_NO_VALUE if value is None else str(value): groups[value].figures() for value in values}
+        named = {group_name(value): groups[value].figures() for value in values}
         result |= {"by": by, "groups": named}
     return result
+
+
+def group_name(value: Any) -> str:
+    return _NO_VALUE if is_empty(value) else str(value)
+
+
+def edit_operation(edit: Edit) -> str:
+    """A key of OPERATION_NAMES."""
+    return _UNCORRECTED if edit.uncorrected else type_operation(edit.type or "") or edit.operation
+
+
+def type_category(error_type: str) -> str:
+    return error_type[2:] if type_operation(error_type) else error_type
 
 
 def render(result: dict[str, Any]) -> str:
@@ -69,6 +83,8 @@ class _Tally:
     types: Counter[str] = field(default_factory=Counter)
 
     def add(self, row: dict[str, Any]) -> None:
+        if row["id"] not in self.distinct["distinct_texts"]:
+            self.sums["tokens_in_distinct_texts"] += row["tokens"]
         for key, column in _DISTINCT.items():
             if row.get(column):
                 self.distinct[key].add(row[column])
@@ -81,8 +97,8 @@ class _Tally:
             self.sums["annotated_texts"] += 1
             self.sums["annotated_tokens"] += row["tokens"]
             for edit in edits_from_cell(row["edits"]):
-                self.operations[_operation(edit)] += 1
-                if category := _category(edit):
+                self.operations[edit_operation(edit)] += 1
+                if category := type_category(edit.type or ""):
                     self.types[category] += 1
 
     def figures(self) -> dict[str, Any]:
@@ -90,6 +106,7 @@ class _Tally:
         operations = [*OPERATIONS, *({_UNCORRECTED} & self.operations.keys())] if edits else []
         return {
             **{key: len(self.distinct[key]) or None for key in _DISTINCT},
+            "tokens_in_distinct_texts": sums["tokens_in_distinct_texts"],
             "texts": sums["texts"],
             "tokens": sums["tokens"],
             "edits": edits if sums["annotated_texts"] else None,
@@ -109,14 +126,6 @@ def _rows(table: Table, by: str | None) -> Iterator[tuple[dict[str, Any], Any]]:
             yield row, None if is_empty(group) else group
 
 
-def _operation(edit: Edit) -> str:
-    return _UNCORRECTED if edit.uncorrected else type_operation(edit.type or "") or edit.operation
-
-
-def _category(edit: Edit) -> str | None:
-    return edit.type[2:] if edit.type and type_operation(edit.type) else edit.type
-
-
 def _per_100(count: int, total: int) -> float | None:
     return 100 * count / total if total else None
 
@@ -128,7 +137,7 @@ def _part(count: int, total: int) -> dict[str, float]:
 def _lines(overall: dict[str, Any], columns: list[tuple[str, dict[str, Any]]]) -> Iterator[list[str]]:
     yield [overall.get("by", ""), *(name for name, _ in columns)]
     for key, value in overall.items():
-        if isinstance(value, int | float) and (key != "distinct_texts" or value != overall["texts"]):
+        if isinstance(value, int | float) and ("distinct" not in key or overall["distinct_texts"] != overall["texts"]):
             yield [key.replace("_", " "), *(_number(figures[key]) for _, figures in columns)]
     for section in ("operations", "types"):
         if overall[section]:

@@ -2,18 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import click
 from wcwidth import wcswidth
 
-from gedprep.core.errors import GedprepError
+from gedprep.core.errors import GedprepError, check_choice
+from gedprep.core.printing import printable
 from gedprep.core.summary import log
 from gedprep.report.description import description
-from gedprep.report.filtering import matching_rows
+from gedprep.report.filtering import Query, matching_rows, phrase_pattern, types_meant
 from gedprep.report.marking import FALSE_ALARM, FLAGGED, FOUND, INCORRECT, MISSED, Marked, Token
-from gedprep.table import Selection, TableSource, open_table
+from gedprep.report.statistics import OPERATION_NAMES
+from gedprep.report.terms import meanings
+from gedprep.table import Selection, Table, TableSource, open_table
 
 # The sign beneath a token, which also serves where there is no colour, and its colour.
 _LOOKS = {
@@ -28,36 +31,65 @@ _LOOKS = {
 def show(
     table: TableSource,
     *,
+    word: str = "",
     type: str | Sequence[str] = (),
+    operation: str | Sequence[str] = (),
     id: str | Sequence[str] = (),
     annotator: str | Sequence[str] = (),
+    where: Mapping[str, object] | None = None,
     fold: int | None = None,
     part: str | None = None,
+    found: bool = False,
     misses: bool = False,
     false_alarms: bool = False,
     limit: int = 20,
     info: bool = False,
 ) -> None:
-    """Print the first `limit` rows that pass every filter (0: all), or with `info` the columns and provenance."""
+    """Print the first `limit` rows that pass every filter (0: all), or with `info` the columns and provenance.
+
+    `word`, `type`, `operation` and the detector's verdicts must hold of one token. `where` maps a column to a value or
+    a list of them.
+    """
     table = open_table(table)
     if limit < 0:
         raise GedprepError("--limit cannot be negative")
     if info:
         click.echo(description(table))
         return
-    values = {column: listed for column, given in (("id", id), ("annotator", annotator)) if (listed := _listed(given))}
-    marks = {mark for mark, wanted in ((MISSED, misses), (FALSE_ALARM, false_alarms)) if wanted}
-    rows = matching_rows(Selection(table, fold, part), _listed(type), values, marks)
-    width, shown = shutil.get_terminal_size().columns, 0
+    marks = {mark for mark, wanted in ((FOUND, found), (MISSED, misses), (FALSE_ALARM, false_alarms)) if wanted}
+    query = _query(table, word, _listed(type), _listed(operation), marks)
+    values: dict[str, list[str]] = {}
+    for column, given in [("id", id), ("annotator", annotator), *(where or {}).items()]:
+        if listed := _listed(given):
+            values.setdefault(table.scalar_column("--where", column), []).extend(listed)
+    rows = matching_rows(Selection(table, fold, part), query, values)
+    width, shown, types = shutil.get_terminal_size().columns, 0, set[str]()
     for row in islice(rows, limit or None):
         click.echo("\n".join(_lines(row, width)) + "\n", color=False if os.environ.get("NO_COLOR") else None)
         shown += 1
+        types.update(spot.type for spot in row.spots if spot.change is not None)
     more = "; more match, and --limit 0 shows them all" if next(rows, None) else ""
     log.info(f"show: {shown:,} of {len(table):,} rows{more}")
+    if explained := meanings(sorted(types)):
+        log.info("  " + "; ".join(f"{name} = {words}" for name, words in explained.items()))
 
 
-def _listed(given: str | Sequence[str]) -> Sequence[str]:
-    return [str(given)] if isinstance(given, str | int) else [str(value) for value in given or ()]
+def _query(table: Table, word: str, types: list[str], operations: list[str], marks: set[str]) -> Query:
+    if marks:
+        table.require("labels", "predictions")
+    by_name = {words.upper(): name for name, words in OPERATION_NAMES.items()}
+    operations = [by_name.get(typed.upper(), typed.upper()) for typed in operations]
+    for operation in operations:
+        check_choice("--operation", operation, OPERATION_NAMES)
+    if operations and "edits" not in table.columns:
+        table.require("error_types")
+    return Query(phrase_pattern(printable(word)), types_meant(table, types) if types else (), operations, marks)
+
+
+def _listed(given: object) -> list[str]:
+    if given is None:
+        return []
+    return list(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
 
 
 def _lines(row: Marked, width: int) -> Iterator[str]:
@@ -67,7 +99,7 @@ def _lines(row: Marked, width: int) -> Iterator[str]:
         signs = (_coloured((_LOOKS[token.mark][0] if token.mark else " ") * _width(token), token) for token in line)
         if beneath := " ".join(signs).rstrip():
             yield beneath
-    notes = [(correction.type, correction.change) for correction in row.corrections]
+    notes = [(spot.type, spot.change) for spot in row.spots if spot.change is not None]
     for token in row.tokens:
         if token.mark and token.mark != INCORRECT:
             notes.append(

@@ -11,6 +11,7 @@ from gedprep.report.blocks import Chapter, Note, Section, Verbatim, counted
 from gedprep.report.charts import chart_style
 from gedprep.report.description import description
 from gedprep.report.held_out import held_out
+from gedprep.report.recordings import Recordings
 from gedprep.report.rendering import rendered
 from gedprep.report.sections import corpus
 from gedprep.report.sections.candidates import candidates
@@ -21,8 +22,11 @@ from gedprep.report.sections.sentences import sentence_sample
 from gedprep.report.sections.speech import speech
 from gedprep.report.sources import Source, Tables, open_sources
 from gedprep.report.statistics import stats
+from gedprep.table import Table
 
-MAX_SENTENCES = 20_000
+MAX_SENTENCES = 200_000
+# Over all the tables of one report.
+MAX_SENTENCES_IN_ALL = 400_000
 
 
 def write_report(
@@ -30,43 +34,58 @@ def write_report(
     output: StrPath,
     *,
     by: str | None = None,
-    sentences: int = 1000,
+    sentences: int = 50_000,
+    curves: int = 200,
     audio_root: StrPath | None = None,
+    note: str | None = None,
 ) -> Path:
     """Write one self-contained HTML file about a table, a list of tables, or a dict that names them.
 
     A list under one name, such as the predictions for each fold, counts as one table. The first detector is the
-    baseline of the others. `sentences` is the size of each table's sample; with 0, no sentence is quoted anywhere.
+    baseline of the others. `sentences` is the most rows to quote of each table; with 0, none is quoted anywhere. Of
+    those, up to `curves` spoken texts get their F0 and energy. `note` is shown at the top.
     """
     output = Path(output)
     if output.suffix.lower() not in (".html", ".htm"):
         raise GedprepError(f"the report is a web page, so its name must end in .html, not {output.name!r}")
     if not 0 <= sentences <= MAX_SENTENCES:
         raise GedprepError(f"--sentences must be from 0 to {MAX_SENTENCES:,}; `gedprep show` prints any number")
+    if curves < 0:
+        raise GedprepError("--curves cannot be negative")
     sources = open_sources(tables)
-    check_output(output, [path for source in sources for part in source.parts for path in part.paths])
+    sentences = min(sentences, MAX_SENTENCES_IN_ALL // len(sources))
+    check_output(output, [path for source in sources for part in source.parts for path in _made_from(part)])
     for source in sources:
         if not len(source.table):
             raise input_error(source.parts[0].name, None, "the table has no rows")
     with chart_style():
-        chapters = [chapter for chapter in _chapters(sources, by, sentences, audio_root) if chapter.sections]
+        chapters = [chapter for chapter in _chapters(sources, by, sentences, curves, audio_root) if chapter.sections]
     with atomic_output(output) as draft:
-        draft.write_text(rendered([printable(source.name) for source in sources], chapters), encoding="utf-8")
+        names = [printable(source.name) for source in sources]
+        draft.write_text(rendered(names, chapters, note and printable(note)), encoding="utf-8")
     rows = counted(sum(len(source.table) for source in sources), "row")
     log.info(f"report: read {rows} of {counted(len(sources), 'table')}")
-    log.info(f"  wrote {output} ({output.stat().st_size / 1e6:.1f} MB)")
+    log.info(f"  wrote {printable(output)} ({output.stat().st_size / 1e6:.1f} MB)")
     return output
 
 
-def _chapters(sources: list[Source], by: str | None, sentences: int, audio_root: StrPath | None) -> Iterator[Chapter]:
+def _made_from(table: Table) -> list[Path]:
+    inputs = (Path(entry["path"]) for step in table.provenance for entry in step["inputs"] if entry["path"])
+    return [*table.paths, *(path for path in inputs if path.is_file())]
+
+
+def _chapters(
+    sources: list[Source], by: str | None, sentences: int, curves: int, audio_root: StrPath | None
+) -> Iterator[Chapter]:
     group_columns = _group_columns(sources, by)
     figures = {source.name: stats(source.table) for source in sources}
     systems = {source.name: system for source in sources if (system := held_out(source))}
-    yield Chapter("Overview", [Section("Corpus statistics", [corpus.sizes("table", figures)])])
+    yield Chapter("Overview", [corpus.overview(figures)])
     yield Chapter("Detectors", [*scores(list(systems.values())), *recall_by_type(list(systems.values()))])
     described: dict[object, str] = {}
     for name, table, parts in progress("report", sources, unit="tables"):
-        sections = list(sentence_sample(table, sentences))
+        recordings = Recordings(table, audio_root)
+        sections = list(sentence_sample(table, sentences, recordings, curves))
         system = systems.get(name)
         if system and sentences:
             sections += candidates(system)
@@ -80,7 +99,7 @@ def _chapters(sources: list[Source], by: str | None, sentences: int, audio_root:
             sections += corpus.annotations_per_recording(table)
             sections += corpus.fold_balance(table)
             sections += features(table)
-            sections += speech(table, audio_root, quote=sentences > 0)
+            sections += speech(table, recordings, quote=sentences > 0)
         provenance = [Verbatim(description(part), printable(part.name)) for part in parts]
         yield Chapter(printable(name), [*sections, Section("Columns and provenance", provenance)])
 

@@ -1,5 +1,7 @@
 """The report in Chromium."""
 
+import base64
+import re
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -11,6 +13,8 @@ import gedprep
 SCRIPT = "<script>window.ran=1</script>"
 # An attribute break-out, a formula, a letter that the PDF's font lacks, and a character that XML forbids.
 AWKWARD = '"><img src=x> $\\x$ 東\x01'
+PHONE = {"width": 360, "height": 640}
+ACL_COLUMN_PT = 219
 SHOWN = AWKWARD.replace("\x01", "\\x01")
 
 
@@ -29,22 +33,43 @@ def report(predicted, table_of, tmp_path_factory):
     return gedprep.write_report({SCRIPT: table, "_other": table}, tmp_path_factory.mktemp("page") / "report.html")
 
 
+@pytest.fixture(scope="module")
+def plain_report(predicted, tmp_path_factory):
+    table = predicted.append_column("level", [["A", "A", "B", "B"]])
+    return gedprep.write_report(table, tmp_path_factory.mktemp("page") / "report.html", note="A toy.")
+
+
 @pytest.fixture
-def opened(browser, report):
-    context = browser.new_context(offline=True)
-    seen = SimpleNamespace(page=context.new_page(), problems=[], requests=[])
-    seen.page.on("console", lambda message: seen.problems.append(message.text))
-    seen.page.on("pageerror", seen.problems.append)
-    seen.page.on("request", lambda request: seen.requests.append(request.url))
-    seen.page.goto(report.as_uri())
-    yield seen
-    context.close()
-    assert not seen.problems
+def visit(browser):
+    contexts, problems = [], []
+
+    def visit(address, **options):
+        contexts.append(browser.new_context(offline=True, **options))
+        seen = SimpleNamespace(page=contexts[-1].new_page(), requests=[])
+        seen.page.on("console", lambda message: problems.append(message.text))
+        seen.page.on("pageerror", lambda error: problems.append(error))
+        seen.page.on("request", lambda request: seen.requests.append(request.url))
+        seen.page.goto(address)
+        return seen
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert not problems
+
+
+@pytest.fixture
+def opened(visit, report):
+    return visit(report.as_uri())
+
+
+def shown(page):
+    return [text.split(" · ")[0] for text in page.locator(".sentences").first.locator("li small").all_text_contents()]
 
 
 def test_it_opens_offline_and_every_chart_is_drawn(opened, report):
     widths = opened.page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) == 7 and all(widths)
+    assert len(widths) == 10 and all(widths)
     assert [url for url in opened.requests if not url.startswith("data:")] == [report.as_uri()]
     assert opened.page.evaluate("[...document.querySelectorAll('nav a')].every(a => document.querySelector(a.hash))")
 
@@ -54,23 +79,113 @@ def test_corpus_text_stays_text(opened):
     assert page.locator("li p").first.text_content() == f"{SCRIPT} {SHOWN} do n't </li>"
     assert page.locator("li mark").first.get_attribute("title") == f"found, {SHOWN}, probability 0.80"
     assert page.title().startswith(SCRIPT)
-    assert page.locator("script").count() == 1
+    assert page.locator("script:not([type='application/json'])").count() == 1
     assert page.evaluate("window.ran") is None
 
 
-def test_search_and_marks_filter_the_sample(opened):
-    sentences = opened.page.locator(".sentences").first
+def test_filters_work_by_keyboard_survive_back_and_can_be_shared(visit, plain_report):
+    page = visit(plain_report.as_uri()).page
+    page.get_by_role("searchbox").focus()
+    page.keyboard.type("PREP about")
+    assert shown(page) == ["s:4"]
+    page.go_back()
+    assert (len(shown(page)), page.get_by_role("searchbox").input_value()) == (4, "")
 
-    def shown():
-        return [text.split()[-2] for text in sentences.locator("li:visible p").all_text_contents()]
+    for field, key in (("[value=missed]", "Space"), ("[name='column.level']", "ArrowDown")):
+        while not page.evaluate("field => document.activeElement.matches(field)", field):
+            page.keyboard.press("Tab" if key == "Space" else "Shift+Tab")
+        page.keyboard.press(key)
+    assert (shown(page), page.locator("output").text_content()) == (["s:2"], "1 of 4")
+    page.get_by_role("link", name="Overview").click()
+    other = visit(page.url).page
+    assert (shown(other), other.get_by_label("missed").is_checked()) == (["s:2"], True)
+    page.go_back()
+    page.go_back()
+    assert (shown(page), page.get_by_label("level").input_value()) == (["s:2", "s:4"], "")
+    page.get_by_role("button", name="Clear filters").press("Enter")
+    assert len(shown(page)) == 4
 
-    for typed, expected in [("m:det", ["bus"]), ("DISCUSS about", ["about"]), ("don’t", ["n't"]), ("(.*", [])]:
-        sentences.get_by_role("searchbox").fill(typed)
-        assert shown() == expected
-    sentences.get_by_role("searchbox").fill("")
-    sentences.get_by_label("missed").check()
-    assert shown() == ["bus", "about"]
-    assert sentences.locator("output").text_content() == "2 of 4"
+
+def test_a_bar_leads_to_its_sentences(visit, plain_report):
+    page = visit(plain_report.as_uri(), viewport=PHONE).page
+    for caption, bar, expected in [
+        ("Edits by operation", "DET:", ["s:2"]),
+        ("Edits by operation", "unnecessary:", ["s:4"]),
+        ("Recall by operation", "VERB (1)", ["s:1"]),
+        ("Error types by level", "PREP, B", ["s:4"]),
+        ("Balance by fold: rows", "1:", ["s:3", "s:4"]),
+    ]:
+        page.locator("figure", has_text=caption).get_by_role("link", name=re.compile(f"^{re.escape(bar)}")).click()
+        assert shown(page) == expected
+        assert 0 <= page.get_by_role("searchbox").bounding_box()["y"] < PHONE["height"]
+
+    # The link lies over its own label.
+    figure = page.locator("figure", has_text="Edits by operation")
+    svg = ElementTree.fromstring(svg_of(figure.locator("img")))
+    down = next(float(text.get("y")) for text in svg.iterfind(".//{*}text") if text.text == "PREP")
+    box = figure.locator("img").bounding_box()
+    figure.locator(".picture").click(position={"x": 60, "y": box["height"] * down / float(svg.get("height")[:-2])})
+    assert shown(page) == ["s:4"]
+    figure.get_by_role("link", name="VERB:SVA").press("Enter")
+    assert shown(page) == ["s:1"]
+
+
+def svg_of(image):
+    return base64.b64decode(image.get_attribute("src").partition(",")[2]).decode()
+
+
+def test_charts_can_be_read_on_a_phone_in_the_dark_and_in_a_column_of_a_paper(visit, plain_report):
+    page = visit(plain_report.as_uri(), viewport=PHONE, color_scheme="dark").page
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(26, 26, 26)"
+    for image in page.locator("img").all():
+        svg = svg_of(image)
+        width_pt = float(ElementTree.fromstring(svg).get("width")[:-2])
+        smallest_pt = min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", svg)))
+        assert smallest_pt * image.bounding_box()["width"] / width_pt >= 10
+        assert smallest_pt * ACL_COLUMN_PT / width_pt >= 7.5
+        assert "invert" in image.evaluate("image => getComputedStyle(image).filter")
+
+
+def test_terms_are_explained_in_plain_sight(visit, plain_report):
+    text = visit(plain_report.as_uri()).page.locator("main").inner_text()
+    assert text.startswith("A toy.")
+    for words in ("M:DET missing determiner", "F0.5 P and R in one score", "VERB:SVA subject-verb agreement"):
+        assert words in text
+
+
+def test_many_rows_are_drawn_a_page_at_a_time_and_all_searched(visit, table_of, tmp_path):
+    rows = [{"id": f"r{n}", "annotator": "0", "tokens": ["word", f"w{n}"], "essay": f"e{n // 2}"} for n in range(2550)]
+    address = gedprep.write_report(table_of(rows), tmp_path / "r.html").as_uri()
+    page = visit(address).page
+    assert (len(shown(page)), page.locator("output").text_content()) == (100, "2,550 of 2,550")
+    page.get_by_role("button", name="Next").press("Enter")
+    assert shown(page)[0] == "r100"
+    page.get_by_label("essay").fill("e1200")
+    assert shown(page) == ["r2400", "r2401"]
+    assert shown(visit(f"{address}#?2.word=w2549").page) == ["r2549"]
+    assert shown(visit(f"{address}#?2.word=r7").page) == ["r7"]
+
+
+def test_any_spoken_row_opens_over_its_curves(visit, table_of, tmp_path):
+    row = {
+        "annotator": "0",
+        "tokens": ["took", "bus", "citi"],
+        "labels": [0, 1, 1],
+        "edits": [{"start": 1, "end": 1, "correction": "the"}, {"start": 2, "end": 3, "correction": "city"}],
+        "audio": str(Path(gedprep.__file__).parent / "sample/speech/synthetic-1.ogg"),
+        "start_s": [0.2, 0.8, 1.4],
+        "end_s": [0.8, 1.4, 2.0],
+    }
+    report = gedprep.write_report(table_of([row | {"id": f"r{n}"} for n in range(5)]), tmp_path / "r.html")
+    page = visit(report.as_uri()).page
+    last = page.locator("li").last
+    last.locator("summary").press("Enter")
+    assert last.locator("text.gap").text_content() == "[the]"
+    assert last.locator("text.wrong").all_text_contents() == ["citi"]
+    assert last.locator("path.F0").get_attribute("d").count("L") > 20
+    saved = svg_of(page.locator("figure", has_text="words over F0").first.locator("img"))
+    assert re.findall(r"fill: #d55e00[^>]*>([^<]+)</text>", saved) == ["[the]", "citi"]
 
 
 def test_a_chart_can_be_saved_as_svg_and_pdf(opened):

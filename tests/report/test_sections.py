@@ -14,12 +14,14 @@ import gedprep
 from gedprep.report import charts
 from gedprep.report.blocks import Chart, Grid, Note, Sentences
 from gedprep.report.held_out import held_out
+from gedprep.report.recordings import Recordings, gaps, timed_words
 from gedprep.report.sections import corpus
 from gedprep.report.sections.candidates import candidates
 from gedprep.report.sections.features import area_under_curve, features
 from gedprep.report.sections.recall import recall_by_type
 from gedprep.report.sections.scores import precision_recall_curve, scores
-from gedprep.report.sections.speech import speech, timed_words
+from gedprep.report.sections.sentences import sentence_sample
+from gedprep.report.sections.speech import speech
 from gedprep.report.sources import open_sources, sample
 
 SPEECH = Path(gedprep.__file__).parent / "sample" / "speech"
@@ -61,9 +63,20 @@ def test_the_curve_has_a_point_for_each_threshold(tokens):
 
 def test_scores_are_those_of_evaluate(predicted):
     result = gedprep.evaluate(predicted)
-    (grid,) = blocks(scores(systems(predicted)), Grid)
+    sections = list(scores(systems(predicted)))
+    grid, ranking, bins = blocks(sections, Grid)
     assert grid.rows[0][1:4] == [f"{100 * result[key]:.2f}" for key in ("precision", "recall", "f05")]
     assert grid.rows[0][5:] == ["1", "1", "2", "4"]
+    assert ranking.rows[0][1] == f"{100 * result['probabilities']['average_precision']:.2f}"
+    assert bins.rows[-1][1:] == ["95.0", "0.0", "1"]
+    assert [chart.caption.split()[0] for chart in blocks(sections, Chart)] == ["Precision", "Calibration."]
+
+
+def test_a_text_with_two_annotators_counts_once_in_the_totals(table_of):
+    rows = [{"id": "a", "annotator": who, "tokens": list("abc"), "labels": [0, 1, 0]} for who in "xy"]
+    grid, note = corpus.overview({"t": gedprep.stats(table_of(rows))}).blocks
+    assert dict(zip(grid.header, grid.rows[0], strict=True)).items() >= {"rows": "2", "tokens": "3"}.items()
+    assert "counted once" in note.text
 
 
 def test_training_rows_are_neither_scored_nor_candidates(predicted):
@@ -136,6 +149,19 @@ def test_pieces_of_a_word_are_drawn_as_one():
     assert timed_words(row) == [("it's", 1, 2, True)]
 
 
+def test_a_missing_word_is_a_gap_and_does_not_make_the_next_one_wrong():
+    spans = [(1, 1, "the", "M:DET"), (2, 2, "to", "M:PREP"), (2, 3, "town", "R:NOUN"), (4, 4, "now", "M:ADV")]
+    row = {
+        "tokens": ["took", "bus", "city", "centre"],
+        "start_s": [0, 1, 2, 3],
+        "end_s": [1, 2, 3, 4],
+        "labels": [0, 1, 1, 1],
+        "edits": [dict(zip(("start", "end", "correction", "type"), span, strict=True)) for span in spans],
+    }
+    assert [word.text for word in timed_words(row) if word.incorrect] == ["city"]
+    assert gaps(row) == [("the", 1), ("to", 2), ("now", 4)]
+
+
 @pytest.fixture(scope="module")
 def spoken(tmp_path_factory):
     """One true transcript, and one that belongs to another recording."""
@@ -150,19 +176,28 @@ def spoken(tmp_path_factory):
 
 
 def test_speech_draws_words_and_lists_suspects(spoken):
-    curves, suspects = speech(spoken, None, quote=True)
+    curves, suspects = speech(spoken, Recordings(spoken, None), quote=True)
     (chart,) = blocks([curves], Chart)
     assert {"usually", "faster", "F0, Hz", "energy, dB"} <= set(re.findall(">([^<]+)</text>", chart.svg.decode()))
     assert blocks([suspects], Note)[0].text.startswith("Suspect: 1 of 2 transcripts")
     assert [own.row.id for own in blocks([suspects], Sentences)[0].quoted] == ["wrong"]
 
 
+def test_rows_without_curves_are_counted(spoken):
+    rows = spoken.to_arrow()[:1]
+    table = gedprep.open_table(pa.concat_tables(replaced(rows, "id", [name]) for name in "abc"))
+    (section,) = sentence_sample(table, 10, Recordings(table, None), 2)
+    note, listed = section.blocks
+    assert note.text.startswith("Curves were made for 2 of 3 texts")
+    assert [(own.values[-1], bool(own.curves)) for own in listed.quoted] == [("yes", True)] * 2 + [("no", False)]
+
+
 def test_moved_audio_is_named_and_can_be_found_again(spoken, caplog):
     moved = gedprep.open_table(replaced(spoken.to_arrow()[:1], "audio", ["/gone/synthetic-4.ogg"]))
-    curves = next(speech(moved, None, quote=True))
+    curves = next(speech(moved, Recordings(moved, None), quote=True))
     assert "--audio-root" in blocks([curves], Note)[0].text
     assert "No curves for right" in caplog.text
-    assert blocks([next(speech(moved, SPEECH, quote=True))], Chart)
+    assert blocks([next(speech(moved, Recordings(moved, SPEECH), quote=True))], Chart)
 
 
 def test_probabilities_on_the_bounds_are_candidates(table_of):

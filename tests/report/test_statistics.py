@@ -42,7 +42,7 @@ def test_figures_for_the_corpus_and_each_group(spoken):
     result = gedprep.stats(spoken, by="group")
     sizes = ("speakers", "recordings", "documents", "annotators", "distinct_texts", "texts", "tokens", "edits")
     assert [result[key] for key in sizes] == [2, 3, None, 2, 3, 4, 20, 5]
-    assert result["edits_per_100_tokens"] == 25
+    assert (result["tokens_in_distinct_texts"], result["edits_per_100_tokens"]) == (15, 25)
     assert result["incorrect_per_100_tokens"] == pytest.approx(100 * 5 / 19)
     shares = {name: part["share"] for name, part in result["operations"].items()}
     assert shares == {"M": 0.2, "R": 0.4, "U": 0.2, "UNK": 0.2}
@@ -58,6 +58,7 @@ def test_the_terminal_table(spoken):
         "recordings                   3        1       2",
         "annotators                   2        2       1",
         "distinct texts               3        1       2",
+        "tokens in distinct texts    15        5      10",
         "texts                        4        2       2",
         "tokens                      20       10      10",
         "edits                        5        4       1",

@@ -43,6 +43,10 @@ def test_errors_are_marked_with_their_corrections_beneath(command, labelled):
     ]
 
 
+def test_the_types_shown_are_explained(command, labelled):
+    assert "M:DET = missing determiner; M:PUNCT = missing punctuation" in command("show", labelled).log
+
+
 def test_misses_and_false_alarms_have_their_own_signs(predicted, capsys):
     gedprep.show(predicted, id=["s:2", "s:3"])
     assert capsys.readouterr().out.splitlines() == [
@@ -73,6 +77,14 @@ def test_misses_and_false_alarms_have_their_own_signs(predicted, capsys):
         ("--misses --false-alarms", "234"),
         ("--misses --type PREP", "4"),
         ("--misses --type VERB", ""),
+        ("--found", "1"),
+        ("--found --operation m", ""),
+        ("--operation unnecessary --operation M", "24"),
+        ("--word the", "2"),
+        ("--word i", "2"),
+        ("--word took --misses", ""),
+        ("--where FOLD=1 --where in_training=False", "34"),
+        ("--where fold=0 --where fold=1 --annotator b", "13"),
         ("--limit 0", "1234"),
         ("--limit 3", "123"),
     ],
@@ -90,6 +102,9 @@ def test_filters(command, predicted, tmp_path, flags, expected):
         ({"type": "NOUN"}, "no error has the type 'NOUN'; it has M:DET, M:PUNCT, R:VERB:SVA"),
         ({"id": "2"}, "no row has the id '2'; it has a:1, a:2"),
         ({"annotator": "1"}, "no row has the annotator '1'; it has 0"),
+        ({"where": {"level": "A"}}, "no column 'level'"),
+        ({"where": {"labels": 1}}, "one value per row"),
+        ({"operation": "X"}, "--operation must be one of M, R, U"),
         ({"misses": True}, "`gedprep predict` adds it"),
         ({"fold": 0}, "`gedprep split` adds it"),
     ],

@@ -43,7 +43,8 @@ def test_bad_requests_are_refused_and_write_nothing(plain, predicted, tmp_path):
         ({"x": [predicted, predicted]}, {}, "hold the row s:1 twice"),
         ({"x": [predicted, plain]}, {}, "only some of the tables named x hold predictions"),
         (plain, {"by": "level"}, "no column 'level'"),
-        (plain, {"sentences": 10**6}, "from 0 to 20,000"),
+        (plain, {"sentences": 10**6}, "from 0 to 200,000"),
+        (plain, {"curves": -1}, "cannot be negative"),
     ]:
         with pytest.raises(GedprepError, match=message):
             gedprep.write_report(tables, tmp_path / "r.html", **arguments)
@@ -64,6 +65,14 @@ def test_the_demo_ends_with_a_report_of_what_the_extras_allow(tmp_path, missing,
     last = read_plan(PIPELINE, tmp_path, {}, without=missing)[-1]
     assert last.output.name == "report.html"
     assert [path.stem for path in last.arguments["tables"]] == expected
+    assert "detector is a toy" in last.arguments["note"]
+
+
+def test_a_report_never_replaces_what_its_table_was_made_from(write, tmp_path):
+    source = write("essay.html", "She go home.\n")
+    table = gedprep.label(source=source, corrected=write("fixed.txt", "She goes home.\n"), lang="xx", jobs=1)
+    with pytest.raises(GedprepError, match="would overwrite"):
+        gedprep.write_report(table, source)
 
 
 @pytest.mark.parametrize(

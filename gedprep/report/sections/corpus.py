@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 from matplotlib.ticker import MaxNLocator
 
 from gedprep.core.printing import printable
-from gedprep.report import charts
-from gedprep.report.blocks import Block, Chart, Grid, Note, Section, number
+from gedprep.report import charts, terms
+from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Terms, number
+from gedprep.report.filtering import without_subtypes
+from gedprep.report.sections.sentences import metadata_columns
 from gedprep.report.statistics import OPERATION_NAMES, stats
 from gedprep.table import Table
 from gedprep.table.schema import is_reserved
@@ -26,7 +28,7 @@ _FOLDS_DRAWN = 50
 _SIZES = {
     "texts": "rows",
     "distinct_texts": "texts",
-    "tokens": "tokens",
+    "tokens_in_distinct_texts": "tokens",
     "documents": "documents",
     "recordings": "recordings",
     "speakers": "speakers",
@@ -35,6 +37,14 @@ _SIZES = {
     "edits_per_100_tokens": "edits per 100 tokens",
     "incorrect_per_100_tokens": "% of tokens incorrect",
 }
+
+
+def overview(figures: Mapping[str, Figures]) -> Section:
+    blocks: list[Block] = [sizes("table", figures)]
+    if any(own["texts"] != own["distinct_texts"] for own in figures.values()):
+        counting = "Texts and tokens are counted once. Rows, edits and the rates take in every annotator's version."
+        blocks.append(Note(counting))
+    return Section("Corpus statistics", blocks)
 
 
 def sizes(heading: str, figures: Mapping[str, Figures]) -> Grid:
@@ -49,20 +59,23 @@ def error_types(figures: Figures) -> Iterator[Section]:
     if not figures["edits"]:
         return
     types = _commonest_types(figures)
-    figure = charts.new_figure(charts.WIDE, 2 + charts.slanted_height([*types, *OPERATION_NAMES.values()]))
-    panels = figure.subplots(1, 2, width_ratios=[4, len(types) + 1]) if types else [figure.subplots()]
     operations = {OPERATION_NAMES[name]: own for name, own in figures["operations"].items()}
-    for axes, parts in zip(panels, [operations, {name: figures["types"][name] for name in types}], strict=False):
-        shares = [100 * own["share"] for own in parts.values()]
-        (drawn,) = charts.grouped_columns(axes, list(parts), {0: shares}, "% of edits")
-        axes.bar_label(drawn, fmt="{:.1f}", fontsize=7, padding=2)
-        axes.margins(y=0.1)
+    kinds = [
+        (operations, [{"operation": name} for name in figures["operations"]]),
+        ({name: figures["types"][name] for name in types}, [_type_filter(name, figures) for name in types]),
+    ]
+    panels = [
+        charts.Panel("% of edits", list(parts), {0: [100 * own["share"] for own in parts.values()]}, filters)
+        for parts, filters in kinds
+        if parts
+    ]
     rows = [
         [printable(name), number(own["count"]), number(100 * own["share"])]
         for name, own in [*operations.items(), *figures["types"].items()]
     ]
-    chart = charts.saved(figure, "Edits by operation and by type" + _cut_off(figures))
-    yield Section("Error types", [chart, Grid(["", "edits", "%"], rows, folded="Figures")])
+    chart = charts.bar_chart("Edits by operation and by type" + _cut_off(figures), panels)
+    explained = Terms(terms.meanings(sorted(figures["types"], key=lambda name: -figures["types"][name]["count"])))
+    yield Section("Error types", [chart, explained, Grid(["", "edits", "%"], rows, folded="Figures")])
 
 
 def groups(table: Table, by: str | None) -> Iterator[Section]:
@@ -74,7 +87,8 @@ def groups(table: Table, by: str | None) -> Iterator[Section]:
         if len(shown) < len(figures["groups"]):
             blocks.insert(0, Note(f"The {len(shown)} largest of {len(figures['groups']):,} groups."))
         if figures["types"]:
-            blocks.append(_types_by_group(figures, shown))
+            blocks.append(_types_by_group(figures, shown, column in metadata_columns(table)))
+            blocks.append(Terms(terms.meanings(_commonest_types(figures))))
         yield Section(f"By {printable(column)}", blocks)
 
 
@@ -86,15 +100,14 @@ def annotations_per_recording(table: Table) -> Iterator[Section]:
         return
     transcripts = Counter(recording for recording, _ in rows)
     annotations = Counter(recording for recording, _ in rows.elements())
-    figure = charts.new_figure(charts.WIDE, 2.2)
-    panels = figure.subplots(1, 2, sharey=True)
+    figure = charts.new_figure(charts.COLUMN, 3.2)
+    panels = figure.subplots(2, sharey=True)
     for axes, counts, noun in zip(panels, (transcripts, annotations), ("transcripts", "annotations"), strict=True):
         recordings = Counter(counts.values())
         axes.bar(list(recordings), list(recordings.values()), color=charts.BLUE)
-        axes.set(xlabel=f"{noun} of one recording", xlim=(0.4, max(*recordings, 5) + 0.6))
+        axes.set(xlabel=f"{noun} of one recording", ylabel="recordings", xlim=(0.4, max(*recordings, 5) + 0.6))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    panels[0].set_ylabel("recordings")
     caption = f"Transcripts and annotations per recording: {rows.total() / len(annotations):.1f} annotations on average"
     yield Section("Annotations per recording", [charts.saved(figure, caption)])
 
@@ -106,17 +119,20 @@ def fold_balance(table: Table) -> Iterator[Section]:
         if len(folds) < 2:
             continue
         grid = sizes(column, folds)
-        drawn = [_balance(column, folds), grid._replace(folded="Figures")] if len(folds) <= _FOLDS_DRAWN else None
-        yield Section(f"{column.capitalize()} balance", drawn or [grid])
+        drawn = list(_balance(column, folds)) if len(folds) <= _FOLDS_DRAWN else []
+        yield Section(f"{column.capitalize()} balance", [*drawn, grid._replace(folded="Figures" if drawn else None)])
 
 
-def _balance(column: str, folds: Mapping[str, Figures]) -> Block:
-    decimals = {"texts": 0, "tokens": 0, "incorrect_per_100_tokens": 1}
-    keys = [key for key in decimals if all(own[key] is not None for own in folds.values())]
-    figure = charts.new_figure(charts.WIDE, 0.5 + 0.22 * len(folds))
-    for axes, key in zip(figure.subplots(1, len(keys)), keys, strict=True):
-        charts.bars(axes, list(folds), [own[key] for own in folds.values()], _SIZES[key], decimals[key])
-    return charts.saved(figure, f"Balance by {column}")
+def _balance(column: str, folds: Mapping[str, Figures]) -> Iterator[Chart]:
+    filters = [{f"column.{column}": name} for name in folds]
+    formats = {"texts": "{:,}", "tokens_in_distinct_texts": "{:,}", "incorrect_per_100_tokens": "{:.1f}"}
+    panels = [
+        charts.Panel(_SIZES[key], list(folds), {0: values}, filters, number_format)
+        for key, number_format in formats.items()
+        if None not in (values := [own[key] for own in folds.values()])
+    ]
+    for panel in panels:
+        yield charts.bar_chart(f"Balance by {column}: {panel.axis}", [panel])
 
 
 def _columns_with_few_values(table: Table) -> list[str]:
@@ -139,28 +155,33 @@ def _cut_off(figures: Figures) -> str:
     return f" (the {TYPES_DRAWN} commonest types)" if len(figures["types"]) > TYPES_DRAWN else ""
 
 
-def _types_by_group(overall: Figures, groups: Mapping[str, Figures]) -> Chart:
+def _type_filter(name: str, figures: Figures) -> dict[str, str]:
+    return {"type": without_subtypes(name, figures["types"])}
+
+
+def _types_by_group(overall: Figures, groups: Mapping[str, Figures], linked: bool) -> Chart:
     types = _commonest_types(overall)
     edited = {name: own for name, own in groups.items() if own["edits"]} or groups
+    names = list(edited)
     shares = 100 * np.array(
-        [[own["types"].get(name, {"share": 0})["share"] for name in types] for own in edited.values()]
+        [[own["types"].get(name, {"share": 0})["share"] for own in edited.values()] for name in types]
     )
-    figure = charts.new_figure(min(charts.WIDE, 3 + 0.5 * len(types)), 0.3 * len(edited) + charts.slanted_height(types))
-    axes = figure.subplots()
-    axes.pcolormesh(
-        *(np.arange(size + 1) - 0.5 for size in shares.shape[::-1]),
-        shares,
-        cmap="Blues",
-        vmin=0,
-        edgecolors="white",
-        linewidth=1,
-    )
+    width = max(charts.COLUMN, charts.label_inches(types) + 0.3 + 0.38 * len(names), charts.label_inches(names) + 1.5)
+    figure = charts.new_figure(width, 0.21 * len(types) + 0.35 + 0.7 * charts.label_inches(names))
+    axes, targets = figure.subplots(), []
+    edges = (np.arange(size + 1) - 0.5 for size in shares.shape[::-1])
+    axes.pcolormesh(*edges, shares, cmap="Blues", vmin=0, edgecolors="white", linewidth=1)
     for (row, column), share in np.ndenumerate(shares):
         ink = "white" if share > 0.6 * shares.max() else "black"
-        axes.text(column, row, f"{share:.1f}", ha="center", va="center", fontsize=7, color=ink, in_layout=False)
-    charts.name_columns(axes, types)
-    axes.set_yticks(range(len(edited)), map(charts.label, edited))
+        text = f"{share:.1f}"
+        axes.text(column, row, text, ha="center", va="center", fontsize=charts.SMALLEST_PT, color=ink, in_layout=False)
+        filters = {**_type_filter(types[row], overall), f"column.{overall['by']}": names[column]}
+        cell = (row - 0.5, row + 0.5), (column - 0.5, column + 0.5)
+        targets += [charts.Target(f"{types[row]}, {names[column]}: {text}", filters, axes, *cell)] * linked
+    axes.set_xticks(range(len(names)), map(charts.label, names), rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(types)), map(charts.label, types))
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    return charts.saved(figure, f"Error types by {overall['by']}, in % of each group's edits{_cut_off(overall)}")
+    caption = f"Error types by {overall['by']}, in % of each group's edits{_cut_off(overall)}"
+    return charts.saved(figure, caption, targets)

@@ -18,7 +18,8 @@ from gedprep.table import Table
 
 ROWS_USED = 50_000
 _NOT_FEATURES = {"tokens", "lemma", "head", "start_s", "end_s", "predictions", "probabilities", "predicted_types"}
-_HISTOGRAMS, _ACROSS, _BINS = 8, 4, 16
+_HISTOGRAMS, _ACROSS, _BINS = 8, 2, 16
+_LONGEST_TITLE = 18
 _TAG_COLUMNS_DRAWN, _TAGS_DRAWN, _TAGS_LISTED = 3, 15, 100
 # Counts beyond this are drawn on a logarithmic axis.
 _LINEAR_UP_TO = 100
@@ -94,7 +95,7 @@ def _numeric_blocks(contrasts: list[Contrast]) -> list[Block]:
     ]
     note = Note(
         "AUC is the chance that an incorrect token has a higher value than a correct one: 0.5 means no difference. "
-        "Tokens without a value are left out."
+        "Tokens without a value are left out, and the others count once for each annotator."
     )
     return [note, Grid(header, rows), _histograms(contrasts[:_HISTOGRAMS])]
 
@@ -108,7 +109,7 @@ def _averages(own: Contrast) -> list[str]:
 def _histograms(contrasts: list[Contrast]) -> Chart:
     across = min(_ACROSS, len(contrasts))
     down = math.ceil(len(contrasts) / across)
-    figure = charts.new_figure(max(charts.WIDE * across / _ACROSS, 3), 0.3 + 1.6 * down)
+    figure = charts.new_figure(charts.COLUMN, 0.1 + 1.25 * down)
     for place, own in enumerate(contrasts):
         axes = figure.add_subplot(down, across, place + 1)
         _histogram(axes, own)
@@ -126,37 +127,35 @@ def _histogram(axes: Axes, own: Contrast) -> None:
     if whole and low >= 0 and high > _LINEAR_UP_TO:
         sides = [np.log10(side + 1) for side in sides]
         edges = np.linspace(0, np.log10(high + 1), _BINS + 1)
-        ticks = [0, *(10**power for power in range(1, int(edges[-1]) + 1))][:: 1 + int(edges[-1]) // 5]
+        ticks = [0, *(10**power for power in range(1, int(edges[-1]) + 1))][:: 1 + int(edges[-1]) // 3]
         axes.set_xticks(
             np.log10(np.add(ticks, 1)), [f"{tick}" if tick < 1000 else f"1e{len(str(tick)) - 1}" for tick in ticks]
         )
     elif whole and high - low <= 2 * _BINS:
         edges = np.arange(low - 0.5, high + 1)
-        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
     else:
         edges = np.histogram_bin_edges([low, high], _BINS)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_locator(MaxNLocator(2))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     correct, incorrect = (100 * np.histogram(side.clip(edges[0], edges[-1]), edges)[0] / len(side) for side in sides)
     axes.stairs(correct, edges, fill=True, color=charts.BLUE, alpha=0.35)
     axes.stairs(incorrect, edges, color=charts.RED, linewidth=1.5)
     axes.yaxis.set_major_locator(MaxNLocator(3))
-    axes.set_title(charts.label(own.name))
+    axes.set_title(charts.label(own.name, _LONGEST_TITLE), fontsize=charts.SMALLEST_PT)
 
 
 def _tag_blocks(rates: dict[str, list[tuple[str, int, float]]]) -> list[Block]:
     if not rates:
         return []
-    drawn = {name: own[:_TAGS_DRAWN] for name, own in list(rates.items())[:_TAG_COLUMNS_DRAWN]}
-    figure = charts.new_figure(3 * len(drawn), 0.7 + 0.19 * max(map(len, drawn.values())))
-    for axes, (name, own) in zip(figure.subplots(1, len(drawn), squeeze=False)[0], drawn.items(), strict=True):
-        tags, _, percentages = zip(*sorted(own, key=lambda entry: -entry[2]), strict=True)
-        charts.bars(axes, tags, percentages, "% of tokens incorrect")
-        axes.set_title(charts.label(name))
+    drawn = []
+    for name, own in list(rates.items())[:_TAG_COLUMNS_DRAWN]:
+        tags, _, percentages = zip(*sorted(own[:_TAGS_DRAWN], key=lambda entry: -entry[2]), strict=True)
+        panel = charts.Panel("% of tokens incorrect", tags, {0: percentages})
+        drawn.append(charts.bar_chart(f"Error rate of the commonest values of {name}", [panel]))
     rows = [
         [printable(f"{name} = {tag}"), number(tokens), number(rate)]
         for name, own in rates.items()
         for tag, tokens, rate in own
     ]
-    chart = charts.saved(figure, "Error rate of the commonest tags")
-    return [chart, Grid(["", "tokens", "% incorrect"], rows, folded="Figures")]
+    return [*drawn, Grid(["", "tokens", "% incorrect"], rows, folded="Figures")]

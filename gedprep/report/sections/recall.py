@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gedprep.core.printing import printable
-from gedprep.report import charts
-from gedprep.report.blocks import Block, Chart, Grid, Note, Section
+from gedprep.report import charts, terms
+from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Terms
+from gedprep.report.filtering import without_subtypes
 from gedprep.report.held_out import HeldOut
 from gedprep.report.sections.corpus import TYPES_DRAWN
 from gedprep.report.statistics import OPERATION_NAMES
@@ -21,7 +22,9 @@ def recall_by_type(systems: Sequence[HeldOut]) -> Iterator[Section]:
     if not typed:
         return
     chart = _by_type(typed, None, "Recall by operation and by type")
-    yield Section("Recall by type", [chart, _recall_grid(list(typed.values()))])
+    names = sorted({name for system in typed.values() for name in _breakdowns(system)[1]})
+    explained = Terms({"recall": "the % of errors that the detector flagged", **terms.meanings(names)})
+    yield Section("Recall by type", [chart, explained, _recall_grid(list(typed.values()))])
     if len(typed) < 2:
         return
     same_rows: dict[int, dict[int, HeldOut]] = {}
@@ -59,6 +62,7 @@ def _tokens(recalls: Recalls) -> Counter[str]:
 
 def _by_type(systems: Mapping[int, HeldOut], baseline: HeldOut | None, caption: str) -> Chart:
     panels, counts_shown = [], False
+    axis, number_format = ("change in recall, points", "{:+.1f}") if baseline else ("recall, %", "{:.1f}")
     for side in range(2):
         recalls = {place: _breakdowns(system)[side] for place, system in systems.items()}
         sizes = list(map(_tokens, recalls.values()))
@@ -69,18 +73,23 @@ def _by_type(systems: Mapping[int, HeldOut], baseline: HeldOut | None, caption: 
         series = {place: [_points(name, own, base) for name in names] for place, own in recalls.items()}
         same_sizes = all(own == sizes[0] for own in sizes)
         if names:
-            panels.append(([f"{name} ({sizes[0][name]:,})" if same_sizes else name for name in names], series))
+            labels = [f"{name} ({sizes[0][name]:,})" if same_sizes else name for name in names]
+            filters = [_filters(name, side, systems.values()) for name in names]
+            panels.append(charts.Panel(axis, labels, series, filters, number_format, None if baseline else 100))
         counts_shown |= same_sizes and bool(names)
-    figure = charts.new_figure(charts.WIDE, 2.5 + max(charts.slanted_height(names) for names, _ in panels))
-    widths = [len(names) + 0.5 for names, _ in panels]
-    row = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=widths)[0]
-    for axes, (names, series) in zip(row, panels, strict=True):
-        drawn = charts.grouped_columns(axes, names, series, "")
-    row[0].set_ylabel("change in recall, points" if baseline else "recall, %")
-    if not baseline:
-        row[0].set_ylim(0, 100)
-    charts.legend(figure, drawn, [system.name for system in systems.values()])
-    return charts.saved(figure, caption + ". In brackets, the incorrect tokens" * counts_shown)
+    detectors = {
+        place: charts.Detector(system.name, {"column.in_training": "False"} if system.trained_on else {})
+        for place, system in systems.items()
+    }
+    return charts.bar_chart(caption + ". In brackets, the incorrect tokens" * counts_shown, panels, detectors)
+
+
+def _filters(name: str, side: int, systems: Iterable[HeldOut]) -> dict[str, str]:
+    if not side:
+        return {"operation": next(key for key, words in OPERATION_NAMES.items() if words == name)}
+    # A coarse type takes in its subtypes.
+    own_types = [own for system in systems if not system.scores["by_coarse_type"] for own in system.scores["by_type"]]
+    return {"type": without_subtypes(name, own_types)}
 
 
 def _recall_grid(systems: Sequence[HeldOut], baseline: HeldOut | None = None) -> Grid:

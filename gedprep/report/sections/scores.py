@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gedprep.core.printing import printable
-from gedprep.report import charts
-from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Verbatim, counted, number
+from gedprep.report import charts, terms
+from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Terms, Verbatim, counted, number
 from gedprep.report.held_out import HeldOut
 
 _CURVE_POINTS = 400
@@ -16,7 +16,7 @@ def scores(systems: Sequence[HeldOut]) -> Iterator[Section]:
     notes = [Note(printable(f"{system.name}: {text}")) for system in systems for text in _caveats(system)]
     scored = [system for system in systems if system.scores]
     if scored:
-        yield Section("Scores", [*_score_blocks(scored), *notes, *_curves(scored)])
+        yield Section("Scores", [*_score_blocks(scored), *notes, *_curves(scored), *_calibration(scored)])
     elif notes:
         yield Section("Scores", notes)
 
@@ -51,14 +51,26 @@ def _score_blocks(systems: Sequence[HeldOut]) -> Iterator[Block]:
             [printable(system.name), *measures, interval, *(number(own[key]) for key in ("tp", "fp", "fn", "rows"))]
         )
     yield Grid(["detector", "P", "R", "F0.5", "95% interval of F0.5", "TP", "FP", "FN", "rows"], rows)
+    yield Terms(terms.SCORES)
     if any(len(system.scores["by_annotator"]) > 1 for system in systems):
         yield Note("With several annotators, P, R and F0.5 are their mean. The counts and the charts pool them.")
+    if rows := [_probability_row(system) for system in systems if system.scores["probabilities"]]:
+        yield Grid(["detector", "average precision", "best threshold", "F0.5 there", "calibration error"], rows)
+        yield Terms(terms.PROBABILITY_SCORES)
     signatures = (printable(f"{system.name}: {system.scores['signature']}") for system in systems)
     yield Verbatim("\n".join(signatures), "Signatures")
 
 
+def _probability_row(system: HeldOut) -> list[str]:
+    own = system.scores["probabilities"]
+    precision, f05, error = (
+        number(100 * own[key], 2) for key in ("average_precision", "best_f05", "calibration_error")
+    )
+    return [printable(system.name), precision, str(own["best_threshold"]), f05, error]
+
+
 def _curves(systems: Sequence[HeldOut]) -> Iterator[Chart]:
-    figure = charts.new_figure(6, 3.4)
+    figure = charts.new_figure(charts.COLUMN, 2.8)
     axes = figure.subplots()
     dots = []
     for place, system in enumerate(systems):
@@ -76,5 +88,25 @@ def _curves(systems: Sequence[HeldOut]) -> Iterator[Chart]:
         )
     axes.set(xlabel="recall, %", ylabel="precision, %", xlim=(0, 101), ylim=(0, 101))
     axes.grid()
-    figure.legend(dots, [charts.label(system.name) for system in systems], loc="outside right upper")
+    charts.legend(figure, dots, [system.name for system in systems])
     yield charts.saved(figure, "Precision against recall at every threshold. A dot marks the one in use")
+
+
+def _calibration(systems: Sequence[HeldOut]) -> Iterator[Block]:
+    measured = {place: system for place, system in enumerate(systems) if system.scores["probabilities"]}
+    if not measured:
+        return
+    figure = charts.new_figure(charts.COLUMN, 2.8)
+    axes, lines, rows = figure.subplots(), [], []
+    axes.plot([0, 100], [0, 100], "--", color="#888888", linewidth=0.8)
+    for place, system in measured.items():
+        bins = system.scores["probabilities"]["calibration"]
+        said, seen = ([100 * own[key] for own in bins] for key in ("probability", "share"))
+        lines += axes.plot(said, seen, "o-", color=charts.colour(place), linewidth=1.4, markersize=4, clip_on=False)
+        for *points, own in zip(said, seen, bins, strict=True):
+            rows.append([printable(system.name), *map(number, points), number(own["tokens"])])
+    axes.set(xlabel="probability given, %", ylabel="tokens incorrect, %", xlim=(0, 101), ylim=(0, 101))
+    axes.grid()
+    charts.legend(figure, lines, [system.name for system in measured.values()])
+    yield charts.saved(figure, "Calibration. On the dashed line, a probability is the true share of errors")
+    yield Grid(["detector", "probability, %", "% incorrect", "tokens"], rows, folded="Figures of the calibration")

@@ -1,16 +1,44 @@
-"""A searchable sample of highlighted sentences."""
+"""Highlighted sentences, to search and filter."""
 
 from collections.abc import Iterator
 
+import pyarrow as pa
+
+from gedprep.core.printing import printable
 from gedprep.report.blocks import Note, Quoted, Section, Sentences
 from gedprep.report.marking import marked, marked_columns
+from gedprep.report.recordings import SPEECH_COLUMNS, Recordings
 from gedprep.report.sources import sample
+from gedprep.report.statistics import group_name
 from gedprep.table import Table
 
+_NOT_METADATA = ("id", "text", "audio", "segment_start", "segment_end", "alignment_score")
+_HAS_CURVES = "has curves"
 
-def sentence_sample(table: Table, size: int) -> Iterator[Section]:
+
+def metadata_columns(table: Table) -> list[str]:
+    """Those that the sentences can be filtered by."""
+    scalars = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    return sorted((name for name in scalars if name not in _NOT_METADATA), key=lambda name: name != "annotator")
+
+
+def sentence_sample(table: Table, size: int, recordings: Recordings, with_curves: int) -> Iterator[Section]:
     if not size:
         return
-    rows = sample(table, size, marked_columns(table)).to_pylist()
-    notes = [Note(f"{size:,} of the {len(table):,} rows, taken at random.")] * (len(table) > size)
-    yield Section("Sentences", [*notes, Sentences([Quoted(marked(row)) for row in rows], searchable=True)])
+    columns = metadata_columns(table)
+    spoken = SPEECH_COLUMNS if set(SPEECH_COLUMNS) <= set(table.columns) else ()
+    rows = sample(table, size, [*marked_columns(table), *columns, *spoken])
+    notes = [f"{size:,} of the {len(table):,} rows, taken at random."] * (len(table) > size)
+    curves, remarks = recordings.curves_by_id(rows, with_curves) if spoken else ({}, [])
+    names = [*columns, _HAS_CURVES] if curves and _HAS_CURVES not in columns else columns
+
+    def quoted() -> Iterator[Quoted]:
+        for batch in rows.to_batches(1000):
+            for row in batch.to_pylist():
+                drawing = recordings.drawing(row, curves[row["id"]]) if row["id"] in curves else None
+                row.setdefault(_HAS_CURVES, "yes" if drawing else "no")
+                values = [printable(group_name(row[name])) for name in names]
+                yield Quoted(marked(row), values=values, curves=drawing)
+
+    block = Sentences(quoted(), searchable=True, columns=list(map(printable, names)))
+    yield Section("Sentences", [*map(Note, notes + remarks), block])

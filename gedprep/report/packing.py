@@ -1,0 +1,110 @@
+"""Sentences as JSON, of which the page draws only the rows on show."""
+
+import json
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from gedprep.report import terms
+from gedprep.report.blocks import Quoted, Sentences
+from gedprep.report.filtering import without_subtypes
+from gedprep.report.statistics import OPERATION_NAMES, type_category
+
+# The page reads one piece before it shows anything, and the others while it is idle.
+_ROWS_IN_PIECE = 1000
+_MOST_CHOICES = 200
+
+
+class Choice(NamedTuple):
+    value: str
+    label: str
+
+
+class Packed(NamedTuple):
+    # JSON: first what the rows' numbers stand for, and then lists of rows.
+    pieces: list[str]
+    marks: dict[str, str]
+    types: list[Choice]
+    operations: list[Choice]
+    # By column; None where there are too many values to choose from a list.
+    columns: dict[str, list[Choice] | None]
+
+
+class _Numbers(dict[Any, int]):
+    def __missing__(self, key: Any) -> int:
+        return self.setdefault(key, len(self))
+
+
+def packed(block: Sentences) -> Packed:
+    marks, types, operations = _Numbers(), _Numbers(), _Numbers()
+    columns = {name: _Numbers() for name in block.columns}
+
+    def cells(quoted: Quoted) -> list[Any]:
+        """In the order in which `unpacked` in sentences.js names them."""
+        row = quoted.row
+        return [
+            " · ".join([row.id, *row.facts, *filter(None, [quoted.remark])]),
+            row.text,
+            [
+                [place, marks[token.mark], None if token.probability is None else f"{token.probability:.2f}"]
+                for place, token in enumerate(row.tokens)
+                if token.mark
+            ],
+            [
+                [
+                    types[own.type],
+                    operations[own.operation],
+                    own.places.start,
+                    own.places.stop,
+                    own.correction,
+                    own.change,
+                    +own.predicted,
+                ]
+                for own in row.spots
+            ],
+            [numbers[value] for numbers, value in zip(columns.values(), quoted.values, strict=True)],
+            *([quoted.focus, quoted.curves] if quoted.focus is not None or quoted.curves else []),
+        ]
+
+    rows, pieces = map(cells, block.quoted), []
+    total = 0
+    while piece := list(islice(rows, _ROWS_IN_PIECE)):
+        pieces.append(_script_safe(piece))
+        total += len(piece)
+    key = {
+        "total": total,
+        "marks": list(marks),
+        "types": [[name, terms.meaning(name)] for name in types],
+        "operations": list(operations),
+        "columns": [[name, list(numbers)] for name, numbers in columns.items()],
+    }
+    return Packed(
+        [_script_safe(key), *pieces],
+        {mark: words for mark, words in terms.MARKS.items() if mark in marks},
+        list(_type_choices(types)),
+        [Choice(name, f"{name}: {words}") for name, words in OPERATION_NAMES.items() if name in operations],
+        {name: _value_choices(numbers) for name, numbers in columns.items() if len(numbers) > 1},
+    )
+
+
+def _type_choices(types: Collection[str]) -> Iterator[Choice]:
+    """Categories such as `DET`, and then whole types such as `M:DET`."""
+    categories = sorted(set(filter(None, map(type_category, types))))
+    families = {name.partition(":")[0] for name in categories if ":" in name}
+    for name in sorted({*categories, *families}) + sorted(set(types).difference(categories)):
+        if name in families:
+            yield Choice(name, f"{name}, with its subtypes")
+        if name in categories or name in types:
+            yield Choice(without_subtypes(name, types), ": ".join(filter(None, [name, terms.meaning(name)])))
+
+
+def _value_choices(values: Collection[str]) -> list[Choice] | None:
+    if len(values) > _MOST_CHOICES:
+        return None
+    ordered = sorted(values, key=lambda value: (len(value) if value.isdigit() else 0, value))
+    return [Choice(value, value) for value in ordered]
+
+
+def _script_safe(value: Any) -> str:
+    """Without a `<`, no text can end the element that holds it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")

@@ -1,0 +1,73 @@
+// Which rows match the filters. `gedprep show` follows the same rules, in filtering.py.
+
+// Part of a word, in a script that puts spaces between words.
+const LETTER = "(?:(?![\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}])[\\p{L}\\p{M}\\p{N}])";
+const PIECE = new RegExp(`n't|(?:(?!n't)${LETTER})+|\\S`, "gu");
+const STARTS_WORD = new RegExp(`^(?!n't)${LETTER}`, "u");
+const PREDICTED_MARKS = ["false alarm", "flagged"];
+
+const folded = (text) => text.normalize("NFC").toLowerCase().replaceAll("’", "'");
+const delimited = (type) => `:${type.trim().toLowerCase().replaceAll("/", ":").replaceAll("$", ":$")}:`;
+const hasParts = (type, parts) => delimited(`${type}$`).includes(delimited(parts));
+const between = (start, end) => Array.from({ length: end - start }, (_, offset) => start + offset);
+
+// Whole words in any letter case. "don't" also finds the tokens "do n't", but "alot" does not find "a lot".
+function phrasePattern(typed) {
+  const pieces = folded(typed).match(PIECE);
+  if (!pieces) return null;
+  const joins = pieces.map((piece, n) => (!n ? "" : STARTS_WORD.test(pieces[n - 1]) && STARTS_WORD.test(piece) ? "\\s" : "\\s?"));
+  const pattern = pieces.map((piece, n) => joins[n] + piece.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("");
+  const opening = STARTS_WORD.test(pieces[0]) ? `(?<!${LETTER})` : "";
+  const closing = new RegExp(`^${LETTER}`, "u").test(pieces.at(-1)) ? `(?!${LETTER})` : "";
+  // Looking ahead also finds matches that overlap.
+  return new RegExp(`(?=(${pattern})${closing})${opening}`, "gu");
+}
+
+// A type typed among the words, as in "PREP at", filters by type.
+function wordsAndTypes(typed, key) {
+  const isType = (word) => /^\p{Lu}{2,}$|\w:\w/u.test(word) && key.types.some(([type]) => hasParts(type, word));
+  const words = typed.trim().split(/\s+/);
+  return [words.filter((word) => !isType(word)).join(" "), words.filter(isType)];
+}
+
+// Returns a function that gives the tokens of a row that match, or null if the row does not.
+function matcher(filters, key) {
+  const [typed, typedTypes] = wordsAndTypes(filters.get("word") ?? "", key);
+  const phrase = phrasePattern(typed), longest = folded(typed).match(PIECE)?.sort((x, y) => y.length - x.length)[0];
+  const parts = [...filters.getAll("type"), ...typedTypes];
+  const types = key.types.map(([type]) => parts.every((own) => hasParts(type, own)));
+  const operation = filters.get("operation"), marks = filters.getAll("mark");
+  const values = [...filters].filter(([name]) => name.startsWith("column.")).map(([name, value]) => {
+    const column = key.columns.findIndex(([own]) => `column.${own}` === name);
+    return [column, key.columns[column]?.[1].indexOf(value) ?? -1];
+  });
+  const found = (text) => (text.includes(longest) ? [...text.matchAll(phrase)] : []);
+
+  function tokensOfPhrase({ searched }) {
+    const tokenAt = (offset) => searched.slice(0, offset).split(" ").length - 1;
+    return found(searched).flatMap((match) => between(tokenAt(match.index), tokenAt(match.index + match[1].length) + 1));
+  }
+
+  function tokensOfSpot(spot, row, hits) {
+    if (!types[spot.type] || (operation && key.operations[spot.operation] !== operation)) return null;
+    let places = between(spot.start, spot.end);
+    if (marks.length) {
+      // A false alarm has only the type that the detector gave it.
+      const own = marks.filter((mark) => PREDICTED_MARKS.includes(mark) === Boolean(spot.predicted));
+      places = places.filter((place) => row.marks.some((token) => token.place === place && own.includes(token.mark)));
+      if (!places.length) return null;
+    } else if (spot.predicted) return null;
+    return !phrase || places.some((place) => hits.includes(place)) || found(spot.searched).length ? places : null;
+  }
+
+  return (row) => {
+    if (!values.every(([column, value]) => row.values[column] === value)) return null;
+    const byError = parts.length || operation;
+    if (!byError && !marks.length && (!phrase || row.about.startsWith(`${typed} · `))) return [];
+    const hits = phrase ? tokensOfPhrase(row) : [];
+    const asked = ({ place, mark }) => marks.includes(mark) && (!phrase || hits.includes(place));
+    const own = byError ? [] : marks.length ? row.marks.filter(asked).map(({ place }) => place) : hits;
+    const spots = row.spots.map((spot) => tokensOfSpot(spot, row, hits)).filter(Boolean);
+    return own.length || spots.length ? own.concat(...spots) : null;
+  };
+}

@@ -1,0 +1,91 @@
+// A list of sentences. Only one page of it is ever in the document, and corpus text reaches it only as text nodes.
+
+const PAGE_ROWS = 100;
+
+const formatted = (number) => number.toLocaleString("en");
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// In the order of `cells` in packing.py.
+function unpacked([about, text, marks, spots, values, focus, curves], key) {
+  return {
+    about, text, values, focus, curves,
+    searched: folded(text),
+    marks: marks.map(([place, mark, probability]) => ({ place, mark: key.marks[mark], probability })),
+    spots: spots.map(([type, operation, start, end, correction, change, predicted]) => (
+      { type, operation, start, end, change, predicted, searched: folded(correction) }
+    )),
+  };
+}
+
+class SentenceList {
+  #box; #key; #unread; #rows = [];
+
+  constructor(box) {
+    const [key, ...pieces] = box.querySelectorAll("script");
+    [this.#box, this.#key, this.#unread] = [box, JSON.parse(key.textContent), pieces];
+    this.#readPiece();
+  }
+
+  // A piece at a time, so that the page stays free.
+  async readAhead() {
+    while (this.#readPiece()) await new Promise((resolve) => setTimeout(resolve));
+  }
+
+  show(filters) {
+    const isFiltered = [...filters.keys()].some((name) => name !== "page");
+    if (filters.size) while (this.#readPiece());
+    const match = matcher(filters, this.#key);
+    const found = this.#rows.filter(match), count = isFiltered ? found.length : this.#key.total;
+    const pages = Math.max(Math.ceil(count / PAGE_ROWS), 1);
+    const page = Math.min(Math.max(parseInt(filters.get("page")) || 1, 1), pages);
+    const rows = found.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS).map((row) => this.#drawn(row, match(row)));
+    const list = this.#box.querySelector("ol");
+    list.replaceChildren(...rows);
+    list.scrollTop = 0;
+    return { count, total: this.#key.total, page, pages };
+  }
+
+  #readPiece() {
+    const piece = this.#unread.shift();
+    for (const cells of piece ? JSON.parse(piece.textContent) : []) this.#rows.push(unpacked(cells, this.#key));
+    piece?.remove();
+    return piece;
+  }
+
+  #drawn(row, matched) {
+    const sentence = element("p", { dir: "auto" });
+    row.text.split(" ").forEach((text, place) => {
+      sentence.append(place ? " " : "", this.#token(row, text, place, place === row.focus || matched.includes(place)));
+    });
+    const corrections = row.spots.filter((spot) => spot.change !== null).flatMap((spot) => {
+      const [type, meaning] = this.#key.types[spot.type];
+      return [element("span", {}, element("b", {}, type), " ", meaning ? element("i", {}, `${meaning}: `) : "", spot.change), " "];
+    });
+    const item = element("li", {}, sentence, element("div", {}, ...corrections, element("small", {}, row.about)));
+    if (row.curves) item.append(curvesOnRequest(row.curves));
+    return item;
+  }
+
+  #token(row, text, place, isFocus) {
+    const { mark = "", probability } = row.marks.find((token) => token.place === place) ?? {};
+    if (!mark && !isFocus) return text;
+    const types = row.spots.filter(({ start, end }) => start <= place && place < end).map((spot) => this.#key.types[spot.type][0]);
+    const title = [mark, ...types, probability && `probability ${probability}`].filter(Boolean).join(", ");
+    const token = element("mark", { title, className: isFocus ? "focus" : "" }, text);
+    token.dataset.mark = mark;
+    return token;
+  }
+}
+
+function curvesOnRequest(curves) {
+  const details = element("details", {}, element("summary", {}, "Words over pitch (F0) and energy"));
+  const key = "Wrong words are orange. A dashed line is where the word in brackets is missing.";
+  const draw = () => details.append(element("figure", { className: "curves", tabIndex: 0 }, drawnCurves(curves)), element("small", {}, key));
+  details.addEventListener("toggle", draw, { once: true });
+  return details;
+}
