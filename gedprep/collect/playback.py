@@ -1,13 +1,14 @@
 """Recordings in a form that browsers play and can seek in."""
 
 import io
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 import soundfile
 from flask import Response, send_file
 
-from gedprep.audio.decoding import SAMPLE_RATE, AudioError, read_audio
+from gedprep.audio.decoding import SAMPLE_RATE, AudioError, audio_seconds, read_audio
 
 # What is converted is held in memory.
 MAX_CONVERTED_MINUTES = 20
@@ -33,15 +34,11 @@ def playable_type(path: Path, start: float | None, end: float | None) -> str | N
     whole = not start and end is None
     if whole and path.suffix.lower() in _ONLY_BROWSERS_READ:
         return _ONLY_BROWSERS_READ[path.suffix.lower()]
-    try:
+    with suppress(soundfile.SoundFileError, TypeError):
         info = soundfile.info(path)
-    except (soundfile.SoundFileError, TypeError):
-        raise AudioError(path, "cannot be decoded; convert it to WAV, FLAC or MP3") from None
-    if not info.frames:
-        raise AudioError(path, "is empty")
-    if whole and (info.format, info.subtype) in _PLAYED_AS_IT_IS:
-        return _PLAYED_AS_IT_IS[info.format, info.subtype]
-    if (info.duration if end is None else end) - (start or 0) > 60 * MAX_CONVERTED_MINUTES:
+        if whole and info.frames and (info.format, info.subtype) in _PLAYED_AS_IT_IS:
+            return _PLAYED_AS_IT_IS[info.format, info.subtype]
+    if (audio_seconds(path) if end is None else end) - (start or 0) > 60 * MAX_CONVERTED_MINUTES:
         raise AudioError(path, f"is longer than the limit of {MAX_CONVERTED_MINUTES} minutes for one item")
     return None
 

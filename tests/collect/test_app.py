@@ -60,6 +60,16 @@ def test_segments_and_unplayable_formats_are_converted(study, tone, segment, for
     assert study.get(address, headers={"Range": "bytes=1000-"}).data == whole[1000:]
 
 
+def test_a_segment_is_cut_from_a_phone_s_recording(study, tone, tmp_path):
+    av = pytest.importorskip("av")
+    with av.open(tone("a.wav", 3)) as source, av.open(tmp_path / "a.m4a", "w") as target:
+        stream = target.add_stream("aac", 16000)
+        for frame in [*source.decode(audio=0), None]:
+            target.mux(stream.encode(frame))
+    study = study("audio,source,segment_start,segment_end\na.m4a,hello,1,2.5\n")
+    assert soundfile.info(io.BytesIO(study.get(f"audio/{study.next('w')['item']}").data)).duration == 1.5
+
+
 @pytest.mark.parametrize(
     ("answer", "status"),
     [
