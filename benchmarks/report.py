@@ -82,8 +82,11 @@ def measure_page(folder):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(report.as_uri())
         opening = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd")
-        page.wait_for_function("() => !document.querySelector('.sentences').querySelectorAll('script')[1]")
-        print(f"{PAGE_ROWS:,} rows, {report.stat().st_size / 1e6:.1f} MB: opens in {opening:.0f} ms")
+        page.wait_for_function("() => !document.querySelector('script[type$=plain]')")
+        ready = page.evaluate("performance.now()")
+        print(
+            f"{PAGE_ROWS:,} rows, {report.stat().st_size / 1e6:.1f} MB: opens in {opening:.0f} ms, all read by {ready:.0f} ms"
+        )
         for typed in ("the", "at", "PREP at", "in the end", ""):
             print(f"  {typed!r}: {page.evaluate(SEARCH, typed):.0f} ms, {page.text_content('output')} rows")
 

@@ -1,6 +1,7 @@
 """Sentences as JSON, of which the page draws only the rows on show."""
 
 import json
+import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from gedprep.report.blocks import Quoted, Sentences
 from gedprep.report.filtering import without_subtypes
 from gedprep.report.statistics import OPERATION_NAMES, type_category
 
-# The page reads one piece before it shows anything, and the others while it is idle.
+# The page shows the first piece at once. The others are compressed, and read afterwards.
 _ROWS_IN_PIECE = 1000
 _MOST_CHOICES = 200
 
@@ -21,8 +22,10 @@ class Choice(NamedTuple):
 
 
 class Packed(NamedTuple):
-    # JSON: first what the rows' numbers stand for, and then lists of rows.
-    pieces: list[str]
+    # What the numbers in the rows stand for.
+    key: str
+    first_rows: str
+    other_rows: list[bytes]
     marks: dict[str, str]
     types: list[Choice]
     operations: list[Choice]
@@ -66,10 +69,11 @@ def packed(block: Sentences) -> Packed:
             *([quoted.focus, quoted.curves] if quoted.focus is not None or quoted.curves else []),
         ]
 
-    rows, pieces = map(cells, block.quoted), []
-    total = 0
+    rows = map(cells, block.quoted)
+    first, others = list(islice(rows, _ROWS_IN_PIECE)), []
+    total = len(first)
     while piece := list(islice(rows, _ROWS_IN_PIECE)):
-        pieces.append(_script_safe(piece))
+        others.append(zlib.compress(_script_safe(piece).encode()))
         total += len(piece)
     key = {
         "total": total,
@@ -79,7 +83,9 @@ def packed(block: Sentences) -> Packed:
         "columns": [[name, list(numbers)] for name, numbers in columns.items()],
     }
     return Packed(
-        [_script_safe(key), *pieces],
+        _script_safe(key),
+        _script_safe(first),
+        others,
         {mark: words for mark, words in terms.MARKS.items() if mark in marks},
         list(_type_choices(types)),
         [Choice(name, f"{name}: {words}") for name, words in OPERATION_NAMES.items() if name in operations],

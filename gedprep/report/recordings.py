@@ -16,7 +16,8 @@ from gedprep.core.printing import printable
 from gedprep.core.summary import log, progress
 from gedprep.report.blocks import counted
 from gedprep.report.marking import Row, spots
-from gedprep.speech.curves import STEP_S, Curve, Curves, read_curves
+from gedprep.speech.curves import Curve, Curves, read_curves
+from gedprep.speech.pitch_range import STEP_S
 from gedprep.speech.recordings import locate_audio
 from gedprep.table import Table
 

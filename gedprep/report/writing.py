@@ -22,7 +22,6 @@ from gedprep.report.sections.sentences import sentence_sample
 from gedprep.report.sections.speech import speech
 from gedprep.report.sources import Source, Tables, open_sources
 from gedprep.report.statistics import stats
-from gedprep.table import Table
 
 MAX_SENTENCES = 200_000
 # Over all the tables of one report.
@@ -54,7 +53,7 @@ def write_report(
         raise GedprepError("--curves cannot be negative")
     sources = open_sources(tables)
     sentences = min(sentences, MAX_SENTENCES_IN_ALL // len(sources))
-    check_output(output, [path for source in sources for part in source.parts for path in _made_from(part)])
+    check_output(output, [path for source in sources for part in source.parts for path in part.paths])
     for source in sources:
         if not len(source.table):
             raise input_error(source.parts[0].name, None, "the table has no rows")
@@ -67,11 +66,6 @@ def write_report(
     log.info(f"report: read {rows} of {counted(len(sources), 'table')}")
     log.info(f"  wrote {printable(output)} ({output.stat().st_size / 1e6:.1f} MB)")
     return output
-
-
-def _made_from(table: Table) -> list[Path]:
-    inputs = (Path(entry["path"]) for step in table.provenance for entry in step["inputs"] if entry["path"])
-    return [*table.paths, *(path for path in inputs if path.is_file())]
 
 
 def _chapters(

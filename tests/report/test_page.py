@@ -160,11 +160,14 @@ def test_many_rows_are_drawn_a_page_at_a_time_and_all_searched(visit, table_of, 
     page = visit(address).page
     assert (len(shown(page)), page.locator("output").text_content()) == (100, "2,550 of 2,550")
     page.get_by_role("button", name="Next").press("Enter")
+    page.get_by_text("Page 2 of 26").wait_for()
     assert shown(page)[0] == "r100"
     page.get_by_label("essay").fill("e1200")
     assert shown(page) == ["r2400", "r2401"]
-    assert shown(visit(f"{address}#?2.word=w2549").page) == ["r2549"]
-    assert shown(visit(f"{address}#?2.word=r7").page) == ["r7"]
+    for typed, found in (("w2549", "r2549"), ("r7", "r7")):
+        page = visit(f"{address}#?2.word={typed}").page
+        page.get_by_text("1 of 2,550").wait_for()
+        assert shown(page) == [found]
 
 
 def test_any_spoken_row_opens_over_its_curves(visit, table_of, tmp_path):

@@ -71,7 +71,7 @@ def test_the_demo_ends_with_a_report_of_what_the_extras_allow(tmp_path, missing,
 def test_a_report_never_replaces_what_its_table_was_made_from(write, tmp_path):
     source = write("essay.html", "She go home.\n")
     table = gedprep.label(source=source, corrected=write("fixed.txt", "She goes home.\n"), lang="xx", jobs=1)
-    with pytest.raises(GedprepError, match="would overwrite"):
+    with pytest.raises(GedprepError, match="what the input was made from"):
         gedprep.write_report(table, source)
 
 

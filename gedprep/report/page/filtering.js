@@ -19,8 +19,7 @@ function phrasePattern(typed) {
   const pattern = pieces.map((piece, n) => joins[n] + piece.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("");
   const opening = STARTS_WORD.test(pieces[0]) ? `(?<!${LETTER})` : "";
   const closing = new RegExp(`^${LETTER}`, "u").test(pieces.at(-1)) ? `(?!${LETTER})` : "";
-  // Looking ahead also finds matches that overlap.
-  return new RegExp(`(?=(${pattern})${closing})${opening}`, "gu");
+  return new RegExp(opening + pattern + closing, "gu");
 }
 
 // A type typed among the words, as in "PREP at", filters by type.
@@ -30,7 +29,16 @@ function wordsAndTypes(typed, key) {
   return [words.filter((word) => !isType(word)).join(" "), words.filter(isType)];
 }
 
-// Returns a function that gives the tokens of a row that match, or null if the row does not.
+function* tokensCovered(phrase, text) {
+  const tokenAt = (offset) => text.slice(0, offset).split(" ").length - 1;
+  for (let from = 0, match; (phrase.lastIndex = from), (match = phrase.exec(text)); ) {
+    // Matches may overlap.
+    from = match.index + String.fromCodePoint(text.codePointAt(match.index)).length;
+    yield* between(tokenAt(match.index), tokenAt(match.index + match[0].length) + 1);
+  }
+}
+
+// Gives a test of a row, and for a row that passes it, the tokens that are the reason.
 function matcher(filters, key) {
   const [typed, typedTypes] = wordsAndTypes(filters.get("word") ?? "", key);
   const phrase = phrasePattern(typed), longest = folded(typed).match(PIECE)?.sort((x, y) => y.length - x.length)[0];
@@ -41,14 +49,11 @@ function matcher(filters, key) {
     const column = key.columns.findIndex(([own]) => `column.${own}` === name);
     return [column, key.columns[column]?.[1].indexOf(value) ?? -1];
   });
-  const found = (text) => (text.includes(longest) ? [...text.matchAll(phrase)] : []);
+  const byError = parts.length || operation, asId = `${typed} · `;
+  const isIn = (text) => text.includes(longest) && text.search(phrase) >= 0;
+  const hits = (row) => (isIn(row.searched) ? [...tokensCovered(phrase, row.searched)] : []);
 
-  function tokensOfPhrase({ searched }) {
-    const tokenAt = (offset) => searched.slice(0, offset).split(" ").length - 1;
-    return found(searched).flatMap((match) => between(tokenAt(match.index), tokenAt(match.index + match[1].length) + 1));
-  }
-
-  function tokensOfSpot(spot, row, hits) {
+  function tokensOfSpot(spot, row) {
     if (!types[spot.type] || (operation && key.operations[spot.operation] !== operation)) return null;
     let places = between(spot.start, spot.end);
     if (marks.length) {
@@ -57,17 +62,24 @@ function matcher(filters, key) {
       places = places.filter((place) => row.marks.some((token) => token.place === place && own.includes(token.mark)));
       if (!places.length) return null;
     } else if (spot.predicted) return null;
-    return !phrase || places.some((place) => hits.includes(place)) || found(spot.searched).length ? places : null;
+    return !phrase || isIn(spot.searched) || hits(row).some((place) => places.includes(place)) ? places : null;
   }
 
-  return (row) => {
-    if (!values.every(([column, value]) => row.values[column] === value)) return null;
-    const byError = parts.length || operation;
-    if (!byError && !marks.length && (!phrase || row.about.startsWith(`${typed} · `))) return [];
-    const hits = phrase ? tokensOfPhrase(row) : [];
-    const asked = ({ place, mark }) => marks.includes(mark) && (!phrase || hits.includes(place));
-    const own = byError ? [] : marks.length ? row.marks.filter(asked).map(({ place }) => place) : hits;
-    const spots = row.spots.map((spot) => tokensOfSpot(spot, row, hits)).filter(Boolean);
-    return own.length || spots.length ? own.concat(...spots) : null;
-  };
+  // Without a type or operation, a token need not belong to an error.
+  function ownTokens(row) {
+    if (byError) return [];
+    const marked = row.marks.filter(({ mark }) => marks.includes(mark)).map(({ place }) => place);
+    if (!phrase || (marks.length && !marked.length)) return marked;
+    return hits(row).filter((place) => !marks.length || marked.includes(place));
+  }
+
+  function test(row) {
+    if (!values.every(([column, value]) => row.values[column] === value)) return false;
+    if (byError || marks.length) return ownTokens(row).length || row.spots.some((spot) => tokensOfSpot(spot, row));
+    return !phrase || isIn(row.searched) || row.spots.some((spot) => isIn(spot.searched)) || row.about.startsWith(asId);
+  }
+
+  const asksOfTokens = phrase || byError || marks.length;
+  const tokens = (row) => ownTokens(row).concat(...row.spots.map((spot) => tokensOfSpot(spot, row) ?? []));
+  return { test, tokens: asksOfTokens ? tokens : () => [] };
 }

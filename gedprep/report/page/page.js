@@ -51,7 +51,12 @@ class Search {
     if (filters.toString() === this.#shown) return;
     [this.#shown, this.#typingIn] = [filters.toString(), null];
     for (const field of this.#form.querySelectorAll("[name]")) fill(field, filters.getAll(field.name));
-    const { count, total, page, pages } = this.#list.show(filters);
+    const result = this.#list.show(filters);
+    if (!result) {
+      this.#shown = null;
+      return (this.#box.querySelector("output").value = "Reading the");
+    }
+    const { count, total, page, pages } = result;
     this.#page = page;
     this.#box.querySelector("output").value = `${formatted(count)} of ${formatted(total)}`;
     this.#box.querySelector(".pages").hidden = pages === 1;
@@ -116,5 +121,5 @@ function arrive() {
 addEventListener("popstate", arrive);
 arrive();
 setTimeout(async () => {
-  for (const list of lists) await list.readAhead();
+  for (const list of lists) await list.readRest().then(followAddress);
 });

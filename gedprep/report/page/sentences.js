@@ -22,44 +22,56 @@ function unpacked([about, text, marks, spots, values, focus, curves], key) {
   };
 }
 
+function inflated(base64) {
+  const binary = atob(base64), bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  const { readable, writable } = new DecompressionStream("deflate");
+  const writer = writable.getWriter();
+  writer.write(bytes);
+  writer.close();
+  return new Response(readable).json();
+}
+
 class SentenceList {
   #box; #key; #unread; #rows = [];
 
   constructor(box) {
-    const [key, ...pieces] = box.querySelectorAll("script");
-    [this.#box, this.#key, this.#unread] = [box, JSON.parse(key.textContent), pieces];
-    this.#readPiece();
+    const [key, first, ...others] = box.querySelectorAll("script");
+    [this.#box, this.#key, this.#unread] = [box, JSON.parse(key.textContent), others];
+    this.#add(JSON.parse(first.textContent));
   }
 
   // A piece at a time, so that the page stays free.
-  async readAhead() {
-    while (this.#readPiece()) await new Promise((resolve) => setTimeout(resolve));
+  async readRest() {
+    for (const piece of this.#unread) {
+      this.#add(await inflated(piece.textContent));
+      piece.remove();
+    }
   }
 
+  // Returns null, and shows nothing, if the answer needs rows that are not read yet.
   show(filters) {
-    const isFiltered = [...filters.keys()].some((name) => name !== "page");
-    if (filters.size) while (this.#readPiece());
-    const match = matcher(filters, this.#key);
-    const found = this.#rows.filter(match), count = isFiltered ? found.length : this.#key.total;
+    const list = this.#box.querySelector("ol");
+    list.ariaBusy = filters.size > 0 && this.#rows.length < this.#key.total;
+    list.replaceChildren();
+    if (list.ariaBusy === "true") return null;
+    const { test, tokens } = matcher(filters, this.#key);
+    const found = this.#rows.filter(test), count = filters.size ? found.length : this.#key.total;
     const pages = Math.max(Math.ceil(count / PAGE_ROWS), 1);
     const page = Math.min(Math.max(parseInt(filters.get("page")) || 1, 1), pages);
-    const rows = found.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS).map((row) => this.#drawn(row, match(row)));
-    const list = this.#box.querySelector("ol");
-    list.replaceChildren(...rows);
+    list.append(...found.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS).map((row) => this.#drawn(row, tokens(row))));
     list.scrollTop = 0;
     return { count, total: this.#key.total, page, pages };
   }
 
-  #readPiece() {
-    const piece = this.#unread.shift();
-    for (const cells of piece ? JSON.parse(piece.textContent) : []) this.#rows.push(unpacked(cells, this.#key));
-    piece?.remove();
-    return piece;
+  #add(piece) {
+    this.#rows.push(...piece.map((cells) => unpacked(cells, this.#key)));
   }
 
   #drawn(row, matched) {
     const sentence = element("p", { dir: "auto" });
-    row.text.split(" ").forEach((text, place) => {
+    // A space within a token comes as a no-break space.
+    row.text.split(" ").map((text) => text.replaceAll("\u00a0", " ")).forEach((text, place) => {
       sentence.append(place ? " " : "", this.#token(row, text, place, place === row.focus || matched.includes(place)));
     });
     const corrections = row.spots.filter((spot) => spot.change !== null).flatMap((spot) => {
