@@ -83,10 +83,8 @@ def measure_page(folder):
         page.goto(report.as_uri())
         opening = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd")
         page.wait_for_function("() => !document.querySelector('script[type$=plain]')")
-        ready = page.evaluate("performance.now()")
-        print(
-            f"{PAGE_ROWS:,} rows, {report.stat().st_size / 1e6:.1f} MB: opens in {opening:.0f} ms, all read by {ready:.0f} ms"
-        )
+        ready, size = page.evaluate("performance.now()"), report.stat().st_size / 1e6
+        print(f"{PAGE_ROWS:,} rows, {size:.1f} MB: opens in {opening:.0f} ms, all read by {ready:.0f} ms")
         for typed in ("the", "at", "PREP at", "in the end", ""):
             print(f"  {typed!r}: {page.evaluate(SEARCH, typed):.0f} ms, {page.text_content('output')} rows")
 
