@@ -94,6 +94,14 @@ def tagged_records(path: Path, encoding: str | None, tag: str) -> Iterator[tuple
     return sampled(_tagged_records(path, encoding, re.compile(rf"<{tag}[\s>]")))
 
 
+def tag_text(record: str, tag: str) -> str | None:
+    """What stands in the first `tag`; None if there is none, or it is not closed."""
+    if not (found := re.search(rf"<{tag}(?:\s[^<>]*|/)?>", record)):
+        return None
+    text, closed, _ = record[found.end() :].partition(f"</{tag}>")
+    return "" if found[0].endswith("/>") else text if closed else None
+
+
 def attributes(tag: str) -> dict[str, str]:
     found = re.findall(r"""\s([\w:-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", tag)
     return {name: unescaped("".join(value)) for name, *value in found}

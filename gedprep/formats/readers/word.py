@@ -14,6 +14,7 @@ from gedprep.core.files import check_file
 from gedprep.formats.xml_files import part_elements, part_names
 
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
+_COMMENTS_PART = re.compile(r"word/comments\d*\.xml")
 _INSERTED, _DELETED = ("ins", "moveTo"), ("del", "moveFrom")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _COMMENT_MARKS = ("commentRangeStart", "commentRangeEnd", "commentReference")
@@ -21,7 +22,7 @@ _COMMENT_MARKS = ("commentRangeStart", "commentRangeEnd", "commentReference")
 _NOT_TEXT = ("pPr", "rPr", "drawing", "pict", "object", "Fallback", "rt")
 
 
-class _Run(NamedTuple):
+class Run(NamedTuple):
     text: str
     inserted_by: str | None = None
     deleted_by: str | None = None
@@ -31,29 +32,43 @@ class _Run(NamedTuple):
 
 def document_text(path: Path) -> str:
     """With all changes accepted, and a newline between paragraphs."""
-    return "".join(run.text for run in _runs(path) if not run.deleted_by).removesuffix("\n")
+    return "".join(run.text for run in document_runs(path) if not run.deleted_by).removesuffix("\n")
 
 
-def _main_part(path: Path) -> str | None:
+def comment_texts(path: Path) -> dict[str, str]:
+    """By id, each behind its author's name."""
+    part = next(filter(_COMMENTS_PART.fullmatch, part_names(path)), None)
+    return {
+        comment.get("id", ""): " ".join(
+            [
+                f"{_author(comment)}:",
+                *"".join(run.text for run in _runs_in(comment, Run("")) if not run.deleted_by).split(),
+            ]
+        )
+        for comment in (part_elements(path, part, "comment") if part else ())
+    }
+
+
+def main_part(path: Path) -> str | None:
     return next(filter(_MAIN_PART.fullmatch, part_names(path)), None)
 
 
-def _runs(path: Path) -> Iterator[_Run]:
+def document_runs(path: Path) -> Iterator[Run]:
     check_file(path)
-    if not (part := _main_part(path)):
+    if not (part := main_part(path)):
         raise input_error(path, None, "not a Word file, or damaged or locked; save it as .docx, without a password")
     for element in part_elements(path, part, "p", *_COMMENT_MARKS):
-        yield from _runs_in(element, _Run(""))
+        yield from _runs_in(element, Run(""))
 
 
-def _runs_in(element: Element, state: _Run) -> Iterator[_Run]:
+def _runs_in(element: Element, state: Run) -> Iterator[Run]:
     state = _changed_by(element, state)
     if element.tag in ("t", "delText"):
         yield state._replace(text=(element.text or "").replace("\n", " "))
     elif element.tag in _CHARACTERS:
         yield state._replace(text=_CHARACTERS[element.tag])
     elif element.tag in _COMMENT_MARKS:
-        yield _Run("", comment=element.get("id"))
+        yield Run("", comment=element.get("id"))
     elif element.tag not in _NOT_TEXT:
         for child in element:
             yield from _runs_in(child, state)
@@ -63,8 +78,11 @@ def _runs_in(element: Element, state: _Run) -> Iterator[_Run]:
         yield state._replace(text="\n")
 
 
-def _changed_by(element: Element, state: _Run) -> _Run:
-    author = (element.get("author") or "").strip() or "unknown"
+def _changed_by(element: Element, state: Run) -> Run:
     if element.tag in _INSERTED:
-        return state._replace(inserted_by=author)
-    return state._replace(deleted_by=author) if element.tag in _DELETED else state
+        return state._replace(inserted_by=_author(element))
+    return state._replace(deleted_by=_author(element)) if element.tag in _DELETED else state
+
+
+def _author(element: Element) -> str:
+    return " ".join(element.get("author", "").split()) or "unknown"

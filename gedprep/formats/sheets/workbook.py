@@ -1,5 +1,6 @@
 """The table in an .xlsx file: which sheets hold it, and where its header is."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -15,6 +16,8 @@ from gedprep.formats.sheets.workbook_cells import WorkbookCells
 _OPENING_ROWS = 50
 _CONVINCING_NAMES = 3
 _SHEET_COLUMN = "sheet"
+# A number, a date or a sentence.
+_VALUE = re.compile(r"^[\d\W]+$|\s\S+\s\S+\s|\w[.!?。！？]$")
 
 
 class _SheetRow(int):
@@ -85,7 +88,7 @@ class WorkbookGrid:
                 yield line, [cells.get(column, "") for column in columns] + [header.sheet] * self._names_sheet
 
     def _header(self, sheet: str, wanted: set[str]) -> _Header | None:
-        """The row with the most wanted names. If none has any, the first that is nearly as wide as most."""
+        """The row with the most wanted names. If none has any, the one that starts the table."""
         opening = dict(islice(self._cells.rows(sheet), _OPENING_ROWS))
         if not opening:
             return None
@@ -93,10 +96,7 @@ class WorkbookGrid:
         strength = {row: min(len(names), _CONVINCING_NAMES) * self._has_header for row, names in known.items()}
         row = max(opening, key=lambda row: strength[row])
         if not strength[row]:
-            widths = Counter(map(len, opening.values()))
-            usual = max(widths, key=lambda width: (width > 1, widths[width], width))
-            enough = usual if self._has_header else min(usual, 2)
-            row = next(row for row, cells in opening.items() if len(cells) >= max(enough - 1, min(enough, 2)))
+            row = _first_row(opening, self._has_header)
         names = {column: f"column_{column + 1}" for below in opening if below >= row for column in opening[below]}
         if self._has_header:
             names |= {column: " ".join(name.split()) for column, name in opening[row].items()}
@@ -114,3 +114,16 @@ class WorkbookGrid:
         line = _SheetRow(row)
         line.sheet = sheet
         return line
+
+
+def _first_row(opening: dict[int, dict[int, str]], has_header: bool) -> int:
+    """The header is the widest row above the first values. A title is narrower, or has an empty row below it."""
+    widths = Counter(map(len, opening.values()))
+    usual = max(widths, key=lambda width: (width > 1, widths[width], width))
+    wide = [row for row, cells in opening.items() if len(cells) >= max(usual - 1, min(usual, 2))]
+    if not has_header:
+        return next(row for row, cells in opening.items() if len(cells) >= min(usual, 2))
+    values = (row for row in wide if len(opening[row]) >= usual and any(map(_VALUE.search, opening[row].values())))
+    first = next((row for row in values if row + 1 in opening or row == wide[-1]), wide[-1])
+    above = [row for row in wide if row < first] or [first]
+    return max(above, key=lambda row: (not any(map(_VALUE.search, opening[row].values())), len(opening[row])))

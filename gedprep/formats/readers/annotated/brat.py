@@ -1,0 +1,145 @@
+"""Reading brat's standoff files. As in REALEC, a span's note is its correction and `Delete` removes it."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from gedprep.core.errors import input_error
+from gedprep.core.summary import Summary
+from gedprep.core.text_files import open_bytes, read_blocks, read_lines
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.offsets import OffsetWatch, Span, in_characters
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, CharacterEdit, CharacterEdits, Comment, Passage, PassageReader
+from gedprep.formats.readers.annotated.marked_text import unmarked, without_crossings
+
+_SPAN = re.compile(r"(T\d+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
+_NOTE = re.compile(r"#\d*\tAnnotatorNotes (\w+)(?:\t(.*))?")
+_DELETE = re.compile(r"[AM]\d+\tDelete (\w+)\s*")
+_OTHER = re.compile(r"(?:[REAMN#]\d+|\*)\t.*|\s*")
+_NO_ERROR = re.compile(r"pos_.*|note")
+_REASON = "an essay with an invalid annotation"
+
+
+@dataclass
+class _Mark:
+    line: int
+    kind: str
+    spans: list[Span]
+    quoted: str | None
+    notes: list[str] = field(default_factory=list)
+    deleted: bool = False
+
+
+class _Broken(Exception):
+    """Its arguments are the line and the problem."""
+
+
+class BratReader(PassageReader):
+    raw = True
+    essays = True
+    needs_errant = True
+    flags = ("offsets", "absent")
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        self.companions = [path.with_suffix(".txt")]
+        if self.companions[0] == path or not self.companions[0].is_file():
+            raise input_error(
+                path, None, f"brat's spans need their text beside them: give {path.stem}.ann, with {path.stem}.txt"
+            )
+        self.roles = {"text": "the .txt file of the same name"}
+        self.fields = dict.fromkeys(("document", "comments"), pa.string())
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        if any(map(_SPAN.fullmatch, sample.lines[:50])):
+            return Evidence(Strength.CORPUS, "it has brat's `T` lines")
+        if sample.suffix == ".ann" and sample.path.with_suffix(".txt").is_file() and not sample.lines:
+            return Evidence(Strength.SHAPE, "it is an .ann file beside its text")
+        return None
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        watch = OffsetWatch(self.path, self.options.offsets)
+        try:
+            marks = self._marks()
+            text = self._text(marks)
+            for mark in marks:
+                self._place(mark, text, watch)
+        except _Broken as error:
+            self.reject(summary, error.args[0], _REASON, error.args[1], self.path.name)
+            return
+        watch.finish(summary)
+        errors = [mark for mark in marks if not _NO_ERROR.fullmatch(mark.kind)]
+        summary.count("spans of `pos_` or `note` left out", times=len(marks) - len(errors))
+        edits = without_crossings((edit for mark in errors for edit in _edits(mark, text, summary)), summary)
+        annotations = (
+            [CharacterEdits(DEFAULT_ANNOTATOR, edits)]
+            if edits
+            else unmarked(self.options, summary, self.path.name, usually_correct=False)
+        )
+        comments = [Comment(*mark.spans[0], note) for mark in marks for note in mark.notes]
+        yield Passage("1", None, text, annotations, {"document": self.path.stem}, comments=comments)
+
+    def _marks(self) -> list[_Mark]:
+        marks: dict[str, _Mark] = {}
+        # A span's id with its note, or with None for `Delete`.
+        about: list[tuple[str, str | None]] = []
+        for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
+            text = text.rstrip("\n")
+            if found := _SPAN.fullmatch(text):
+                if found[1] in marks:
+                    raise _Broken(line, f"{found[1]} is also on line {marks[found[1]].line}")
+                spans = [(int(start), int(end)) for start, end in map(str.split, found[3].split(";"))]
+                marks[found[1]] = _Mark(line, found[2], spans, found[4] or None)
+            elif found := _NOTE.fullmatch(text):
+                about.append((found[1], (found[2] or "").strip()))
+            elif found := _DELETE.fullmatch(text):
+                about.append((found[1], None))
+            elif not _OTHER.fullmatch(text):
+                raise _Broken(line, f"expected an id, a tab, a type and two offsets, not {text[:60]!r}")
+        for name, note in about:
+            if name in marks and note is None:
+                marks[name].deleted = True
+            elif name in marks and note and not note.startswith("lemma ="):
+                marks[name].notes.append(note)
+        return list(marks.values())
+
+    def _text(self, marks: list[_Mark]) -> str:
+        """With its own line ends. brat counts a byte-order mark, unless an editor added it later."""
+        text = "".join(read_blocks(self.companions[0], self.options.encoding, newline=""))
+        with open_bytes(self.companions[0]) as stream:
+            if stream.read(3) != codecs.BOM_UTF8:
+                return text
+        fits = (
+            span and text[span[0] : span[1]] == mark.quoted
+            for mark in marks[:20]
+            for span in in_characters(text, mark.spans[:1], self.options.offsets)
+        )
+        return text if any(fits) else f" {text}"
+
+    def _place(self, mark: _Mark, text: str, watch: OffsetWatch) -> None:
+        # brat joins the pieces of a split span with spaces.
+        lengths = [end - start for start, end in mark.spans]
+        quoted = mark.quoted and [mark.quoted[sum(lengths[:n]) + n :][:length] for n, length in enumerate(lengths)]
+        try:
+            mark.spans = watch.spans(text, mark.spans, mark.line, (quoted or ()) if lengths[1:] else [mark.quoted])
+        except ValueError as error:
+            raise _Broken(mark.line, str(error)) from None
+
+
+def _edits(mark: _Mark, text: str, summary: Summary) -> list[CharacterEdit]:
+    correction = "" if mark.deleted else None
+    if mark.notes and not mark.deleted and len(mark.spans) == 1:
+        old = text[mark.spans[0][0] : mark.spans[0][1]]
+        # The first of several options, without remarks.
+        note = mark.notes[0] if "(" in old else re.sub(r"\s*\([^()]*\)", "", mark.notes[0])
+        note = re.split(" OR " if "/" in old else " OR |/", note)[0].strip()
+        correction = note if note and "??" not in note and note != old.strip() else None
+        summary.count("notes taken as their span's correction", times=correction is not None)
+        if correction:
+            correction = old.replace(old.strip(), correction, 1)
+    return [CharacterEdit(start, end, correction, mark.kind) for start, end in mark.spans]

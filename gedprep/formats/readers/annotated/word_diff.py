@@ -1,0 +1,66 @@
+"""Reading the output of wdiff and `git diff --word-diff`: `He [-go-]{+goes+} home`."""
+
+import re
+from collections.abc import Iterator
+
+from gedprep.core.summary import Summary
+from gedprep.formats.evidence import Evidence, Sample, Strength
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, Rewrite
+from gedprep.formats.readers.annotated.inline import InlineReader
+
+# No escaping exists, so `[-1, 1]` must stay text.
+_TEXT = r"(?:(?!\[-|-\]|\{\+|\+\}).)*+"
+_GIT_HEADER = re.compile(r"^diff --git .*\n(?:(?!@@ |diff --git ).*\n)*+|^@@ -[\d,]+ \+[\d,]+ @@.*\n", re.MULTILINE)
+_GIT_NAME = re.compile(r"^\+\+\+ \"?(?:b/)?(.+?)\"?\t?$", re.MULTILINE)
+_CUTS_WORD = re.compile(r"\w\{\+|\+\}\w|\w\[-\w+-\]\w")
+_CLINGS = re.compile(r"[,.;:!?)\]…]|['’]\w{1,2}\b")
+
+
+class WordDiffReader(InlineReader):
+    """Both texts are rebuilt and aligned, since the marks are a program's and say nothing of where an error ends."""
+
+    fragment = re.compile(r"\{\+|\+\}|\[-(?=[^\W\d])|(?<=[^\W\d])-\]")
+    mark = re.compile(rf"\[-(?P<old>{_TEXT})-\]|\{{\+(?!\+[^+]++\+\+\}})(?P<new>{_TEXT})\+\}}", re.DOTALL)
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        found = WordDiffReader.marks_in(sample, "it has the marks [-old-] or {+new+}")
+        return found._replace(strength=Strength.MARKS) if found and sample.start.startswith(b"diff --git ") else found
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        by_characters = any(_CUTS_WORD.search(text) for _, text in self.pieces(self.path))
+        for ordinal, (line, document, text) in enumerate(self._hunks(summary), 1):
+            if self.is_whole(text, line, summary):
+                source, corrected = (self._side(text, side, by_characters) for side in ("old", "new"))
+                if corrected.strip():
+                    yield Passage(
+                        str(ordinal), line, source, [Rewrite(DEFAULT_ANNOTATOR, corrected)], {"document": document}
+                    )
+                else:
+                    summary.drop("no correction given", f"line {line}")
+
+    def _hunks(self, summary: Summary) -> Iterator[tuple[int, str, str]]:
+        document = self.path.stem
+        for line, text in self.pieces(self.path):
+            position = 0
+            for header in [*_GIT_HEADER.finditer(text), None]:
+                if (hunk := text[position : header.start() if header else None]).strip():
+                    yield line, document, hunk
+                if header:
+                    summary.warn(f"{self.path}: git leaves out unchanged lines far from a change, unless given -U9999")
+                    line, position = line + text.count("\n", position, header.end()), header.end()
+                    document = name[1] if (name := _GIT_NAME.search(header[0])) else document
+
+    def _side(self, text: str, side: str, by_characters: bool) -> str:
+        """Between words, git writes only the new text's spaces: `go[-to-] bed`."""
+        pieces = []
+        for plain, found in self.parts(text):
+            pieces.append(plain)
+            if found and (words := found[side]):
+                if not by_characters and side == "old":
+                    before, after = "".join(pieces[-2:])[-1:], text[found.end() : found.end() + 1]
+                    stood_apart = bool(before.strip()) and after != "{" and not _CLINGS.match(words)
+                    words = " " * stood_apart + words
+                    words += " " * after.isalnum()
+                pieces.append(words)
+        return re.sub(" {2,}", " ", "".join(pieces))

@@ -1,0 +1,170 @@
+"""Corpora with a line for each sentence: some numbers, the source, and any number of corrections, between tabs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pyarrow as pa
+from rapidfuzz import fuzz
+
+from gedprep.core.summary import Summary
+from gedprep.core.text_files import read_lines
+from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
+from gedprep.formats.passages import DEFAULT_ANNOTATOR, Annotation, Passage, PassageReader, Rewrite, Unannotated
+from gedprep.text.scripts import has_unspaced
+
+CORRECT, CANNOT_BE_ANNOTATED = "没有错误", "无法标注"
+# A reference has this where words are missing and the annotator could not tell which.
+_UNKNOWN_WORDS, _PLACEHOLDER = "[缺失成分]", "□"
+_MOST, _ALIKE = 0.8, 50
+
+
+class EntryLinesReader(PassageReader):
+    """The corrections of a line are annotators 0, 1 and so on."""
+
+    needs_errant = True
+    flags: tuple[str, ...] = ("absent",)
+
+    # What comes before the source. Its named groups are kept as columns.
+    opening: ClassVar[re.Pattern[str]]
+    layout: ClassVar[str]
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        self.fields = dict.fromkeys((name for name in self.opening.groupindex if name != "count"), pa.string())
+
+    @classmethod
+    def entries(cls, sample: Sample) -> list[tuple[re.Match[str], list[str]]]:
+        """Those of the sample, if nearly all its lines fit."""
+        found = list(filter(None, map(cls._entry, sample.lines)))
+        fits = len(found) > _MOST * len(sample.lines) and cls._entry(sample.lines[0]) and not sample.options.columns
+        return found if fits else []
+
+    def passages(self, summary: Summary) -> Iterator[Passage]:
+        ordinal = 0
+        for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
+            if not text.strip():
+                continue
+            ordinal += 1
+            if not (entry := self._entry(text)):
+                self.reject(summary, line, "invalid line", f"expected {self.layout}, between tabs", text)
+                continue
+            opening, (source, *corrections) = entry
+            if not source:
+                summary.drop("empty source", f"line {line}")
+                continue
+            given = [Rewrite(str(number), new) for number, new in enumerate(corrections) if new]
+            annotations = self.corrected(given, line, summary) if given else self.uncorrected(line, summary)
+            fields: dict[str, Any] = {name: opening[name] for name in self.fields}
+            yield Passage(str(ordinal), line, source, annotations, fields)
+
+    def corrected(self, given: list[Rewrite], line: int, summary: Summary) -> list[Annotation]:
+        return list(given)
+
+    def uncorrected(self, line: int, summary: Summary) -> list[Annotation]:
+        if self.options.absent == "skip":
+            summary.drop("no correction given", f"line {line}")
+            return []
+        summary.count("sentences that nobody corrected, taken as correct (see --absent)")
+        return [Rewrite(DEFAULT_ANNOTATOR, None)]
+
+    @classmethod
+    def _entry(cls, text: str) -> tuple[re.Match[str], list[str]] | None:
+        found = cls.opening.match(text := text.lstrip(" \ufeff"))
+        return found and (found, [cell.strip() for cell in text[found.end() :].split("\t")])
+
+
+class Lang8Reader(EntryLinesReader):
+    opening = re.compile(r"\d+\t(?P<serial>\d+)\t(?P<document>https?://\S+)\t(?P<sentence_number>\d+)(?:\t|$)")
+    layout = "a count, a serial number, a URL, the sentence's number, the source and its corrections"
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        return Evidence(Strength.CORPUS, "its lines are Lang-8's entries") if Lang8Reader.entries(sample) else None
+
+
+class Clang8Reader(EntryLinesReader):
+    """cLang-8 and C4_200M as their scripts build them. Unlike in a spreadsheet's TSV, quotes are always text."""
+
+    flags = ()
+    opening = re.compile(r"(?=[^\t]*\t[^\t]*$)")
+    layout = "a source and a target, as the corpus's script builds them"
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        self.raw = "_tokenized" not in path.name
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        is_named = re.match(r"(?i)clang8_source_target|c4_?200m.*\.tsv|sentence_pairs\.tsv-\d", sample.path.name)
+        if is_named and Clang8Reader.entries(sample) and " " in sample.lines[0]:
+            return Evidence(Strength.CORPUS, "it has the name and the two columns of cLang-8 or C4_200M")
+        return None
+
+    def uncorrected(self, line: int, summary: Summary) -> list[Annotation]:
+        summary.drop("no correction given", f"line {line}")
+        return []
+
+
+class NlpccReader(EntryLinesReader):
+    raw = True
+    opening = re.compile(r"(?P<sentence_number>\d+)\t(?P<count>\d{1,3})(?:\t|$)")
+    layout = "a number, a count, the source and its corrections"
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        entries = NlpccReader.entries(sample)
+        fitting = sum(
+            has_unspaced(texts[0]) and int(found["count"]) == sum(map(bool, texts[1:])) for found, texts in entries
+        )
+        if 2 * fitting > len(entries) and any(any(texts[1:]) for _, texts in entries):
+            return Evidence(
+                Strength.CORPUS, "its lines have a number, a count, and that many corrections of a Chinese text"
+            )
+        return None
+
+
+class MuCgecReader(EntryLinesReader):
+    raw = True
+    flags = ()
+    opening = re.compile(r"(?P<input_id>\d+)(?:\t|$)")
+    layout = "a number, the source and its references"
+
+    @staticmethod
+    def evidence(sample: Sample) -> Evidence | None:
+        entries = MuCgecReader.entries(sample)
+        lines = [[text for text in texts if text] for _, texts in entries]
+        if len({found[0] for found, _ in entries}) < len(entries):
+            return None
+        chinese = [texts for texts in lines if texts and all(map(has_unspaced, texts))]
+        if len(chinese) <= _MOST * len(lines):
+            return None
+        references = [(source, new) for source, *others in chinese for new in others]
+        if not references:
+            return Evidence(Strength.NAME, "its lines have a number and a Chinese text")
+        alike = (
+            new in (CORRECT, CANNOT_BE_ANNOTATED) or fuzz.ratio(old[:500], new[:500]) > _ALIKE
+            for old, new in references
+        )
+        if sum(alike) > _MOST * len(references):
+            return Evidence(Strength.CORPUS, "its lines have a number, a Chinese text and its references")
+        return None
+
+    def corrected(self, given: list[Rewrite], line: int, summary: Summary) -> list[Annotation]:
+        annotations: list[Annotation] = []
+        for annotator, text in given:
+            if text == CANNOT_BE_ANNOTATED:
+                summary.drop("marked as impossible to annotate", f"line {line}")
+                continue
+            summary.count(
+                f"references where {_PLACEHOLDER} stands for {_UNKNOWN_WORDS}", times=_UNKNOWN_WORDS in (text or "")
+            )
+            annotations.append(
+                Rewrite(annotator, None if text == CORRECT else text and text.replace(_UNKNOWN_WORDS, _PLACEHOLDER))
+            )
+        return annotations
+
+    def uncorrected(self, line: int, summary: Summary) -> list[Annotation]:
+        summary.count("sentences with no reference, whose labels are null")
+        return [Unannotated()]

@@ -1,0 +1,121 @@
+import json
+
+import pytest
+
+from gedprep import GedprepError
+from tests.formats.annotated.reading import changes, marked, own_types, rows_of, summary_of
+
+
+@pytest.fixture
+def brat(write):
+    def brat(text, *lines):
+        write("essays/a.txt", text)
+        return write("essays/a.ann", "".join(f"{line}\n" for line in lines))
+
+    return brat
+
+
+@pytest.mark.parametrize(
+    ("note", "correction"),
+    [
+        ("went", "went"),
+        ("went/goes", "went"),
+        ("went OR goes", "went"),
+        ("went (past)", "went"),
+        ("???", "go"),
+        ("go", "go"),
+    ],
+)
+def test_a_brat_note_is_the_correction(brat, note, correction):
+    (row,) = rows_of(
+        brat("He go home.", f"#1\tAnnotatorNotes T1\t{note}", "T1\tTense 3 5\tgo", "R1\tDep Arg1:T1 Arg2:T1")
+    )
+    assert (changes(row), row["labels"], row["comments"]) == ([("go", correction)], [0, 1, 0, 0], note)
+
+
+def test_brat_spans_that_are_split_or_cross(brat):
+    crossing = ["T2\tB 3 8\tb c d", "#1\tAnnotatorNotes T2\tx", "T3\tC 7 10\td e", "#2\tAnnotatorNotes T3\ty"]
+    rows = rows_of(brat("aa b c d e f g h", "T1\tA 0 2;13 14\taa g", *crossing).parent)
+    assert marked(rows) == ["aa* b* c* d* e* f g* h"]
+
+
+@pytest.mark.parametrize(("text", "start"), [("Hi.\r\nHe go.", 8), ("\ufeffHi.\nHe go.", 8), ("\ufeffHi.\nHe go.", 7)])
+def test_brat_counts_carriage_returns_and_perhaps_a_byte_order_mark(brat, text, start):
+    assert marked(rows_of(brat(text, f"T1\tV {start} {start + 2}\tgo"))) == ["Hi .", "He go* ."]
+
+
+def test_brat_offsets_are_checked_against_the_quoted_words(brat):
+    path = brat("Hi.\r\nHe go.", "T1\tN 0 2\tHi", "T2\tV 7 9\tgo")
+    with pytest.raises(GedprepError, match=r"a\.ann, line 2: .*would fit with --offsets lf"):
+        rows_of(path)
+    assert marked(rows_of(path, offsets="lf")) == ["Hi* .", "He go* ."]
+
+
+def test_brat_files_that_are_empty_broken_or_alone(brat, write):
+    assert marked(rows_of(brat("He go."))) == ["He? go? .?"]
+    with pytest.raises(GedprepError, match=r"a\.ann, line 2: .*expected an id"):
+        rows_of(brat("He go.", "T1\tV 3 5\tgo", "T2\tV 3"))
+    with pytest.raises(GedprepError, match="need their text beside them"):
+        rows_of(write("b.ann", "T1\tV 3 5\tgo\n"))
+
+
+def region(start, end, text):
+    return {"id": "r", "type": "labels", "value": {"start": start, "end": end, "text": text, "labels": ["V"]}}
+
+
+def test_label_studio_annotations_of_every_kind(write):
+    annotations = [
+        {"completed_by": {"id": 1, "email": "a@example.org"}, "result": [region(3, 5, "go")]},
+        {"completed_by": 2, "result": []},
+        {"completed_by": 3, "result": [], "was_cancelled": True},
+        {"completed_by": 4, "result": [{"type": "textarea", "value": {"text": ["He go to bed."]}}]},
+        {"completed_by": 5, "result": [{"type": "choices", "value": {"choices": ["Incorrect"]}}]},
+    ]
+    tasks = [
+        {"id": 1, "data": {"essay": "He go bed."}, "annotations": annotations},
+        {"data": {"essay": "Hi."}, "annotations": []},
+    ]
+    path = write("a.json", json.dumps(tasks))
+    rows = rows_of(path)
+    assert [row["annotator"] for row in rows] == ["1", "2", "4", "5"]
+    assert marked(rows) == ["He go* bed .", "He go bed .", "He go bed* .", "He? go? bed? .?"]
+    assert sum(summary_of(path)["dropped"].values()) == 2
+
+
+def test_label_studio_counts_as_a_browser_does(write):
+    task = {"id": 9, "data": {"essay": "😀 He go.", "level": "A1"}, "annotations": [{"result": [region(6, 8, "go")]}]}
+    path = write("a.json", json.dumps([task]))
+    with pytest.raises(GedprepError, match="--column source=NAME"):
+        rows_of(path)
+    with pytest.raises(GedprepError, match=r"in task 9, .*--offsets utf-16"):
+        rows_of(path, columns={"source": "essay"})
+    assert marked(rows_of(path, columns={"source": "essay"}, offsets="utf-16")) == ["😀 He go* ."]
+
+
+@pytest.mark.parametrize(
+    "spans",
+    [
+        {"label": [[3, 5, "V"]]},
+        {"entities": [{"id": 1, "start_offset": 3, "end_offset": 5, "label": "V"}]},
+        {"label": [{"start": 3, "end": 5, "text": "go", "labels": ["V"]}]},
+    ],
+)
+def test_lists_of_spans(write, spans):
+    lines = [{"text": "Fine.", **dict.fromkeys(spans, ())}, {"text": "He go.", **spans}]
+    rows = rows_of(write("a.jsonl", "\n".join(map(json.dumps, lines))))
+    assert (marked(rows), own_types(rows)) == (["Fine .", "He go* ."], ["V"])
+
+
+def test_a_task_that_is_repeated_for_each_annotator_is_one_text():
+    tasks = [
+        {"id": 4, "text": "He go.", "annotator": 1, "label": [[3, 5, "V"]]},
+        {"id": 4, "text": "He go.", "annotator": 2},
+    ]
+    assert [(row["id"], row["annotator"]) for row in rows_of(tasks)] == [("data:1.1", "1"), ("data:1.1", "2")]
+
+
+def test_a_span_outside_its_text(write):
+    path = write("a.jsonl", '{"text": "He go.", "label": [[3, 5, "V"]]}\n{"text": "Hi.", "label": [[3, 50, "V"]]}')
+    with pytest.raises(GedprepError, match=r"a\.jsonl, line 2: a text with an invalid span"):
+        rows_of(path)
+    assert summary_of(path, skip_invalid=True)["dropped"] == {"a text with an invalid span": 1}
