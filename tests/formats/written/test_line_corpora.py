@@ -59,6 +59,15 @@ def test_quotes_in_clang8_and_c4_200m_are_text(write, first):
     assert [(row["text"], changes(row)) for row in rows] == [(text, [("go", "went")]) for text in sources]
 
 
+def test_a_copy_that_a_spreadsheet_quoted_is_read_as_plain_pairs(write):
+    assert marked(rows_of(write("c4_200m.tsv", '"He go home."\t"He goes home."\n'))) == ["He go* home ."]
+
+
+def test_a_tscc_turn_of_an_unknown_role_is_not_taken_for_the_teachers(write):
+    with pytest.raises(GedprepError, match="line 2: invalid row: the role must be"):
+        rows_of(write("chat.tsv", "role\tanonymised\tedited\nstudnet\tHe go.\tHe goes.\n"))
+
+
 def test_tscc_chats_that_nobody_edited(write):
     path = write("chat.tsv", "role\tanonymised\tedited\nstudent\tHe go.\tNA\n")
     assert marked(rows_of(path)) == ["He? go? .?"]

@@ -47,7 +47,8 @@ class WordDiffReader(InlineReader):
                 if (hunk := text[position : header.start() if header else None]).strip():
                     yield line, document, hunk
                 if header:
-                    summary.warn(f"{self.path}: git leaves out unchanged lines far from a change, unless given -U9999")
+                    is_hunk = header[0].startswith("@@")
+                    summary.count("hunks of git's, which lack distant unchanged lines without -U9999", times=is_hunk)
                     line, position = line + text.count("\n", position, header.end()), header.end()
                     document = name[1] if (name := _GIT_NAME.search(header[0])) else document
 

@@ -39,7 +39,9 @@ class EntryLinesReader(PassageReader):
         """Those of the sample, if nearly all its lines fit."""
         found = list(filter(None, map(cls._entry, sample.lines)))
         fits = len(found) > _MOST * len(sample.lines) and cls._entry(sample.lines[0]) and not sample.options.columns
-        return found if fits else []
+        # A spreadsheet has saved it, and `pairs` knows its quoting.
+        is_quoted = all(text[0] == text[-1] == '"' for _, texts in found for text in texts if text)
+        return found if fits and not is_quoted else []
 
     def passages(self, summary: Summary) -> Iterator[Passage]:
         ordinal = 0

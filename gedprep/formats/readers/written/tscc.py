@@ -17,9 +17,11 @@ from gedprep.formats.passages import (
     Unannotated,
     kept_names,
 )
+from gedprep.formats.readers.written.headings import has_headings
 from gedprep.formats.sheets.sheet import Sheet
 
 _ROLES = ("anonymised", "edited", "role")
+_NO_LEARNERS = ("teacher", "researcher")
 
 
 class TsccReader(PassageReader):
@@ -37,8 +39,7 @@ class TsccReader(PassageReader):
 
     @staticmethod
     def evidence(sample: Sample) -> Evidence | None:
-        headers = ({name.strip('" ').lower() for name in re.split("[\t,;]", line)} for line in sample.lines[:10])
-        if any(names.issuperset(_ROLES) for names in headers) and not sample.options.columns:
+        if has_headings(sample, _ROLES):
             return Evidence(Strength.CORPUS, "it has TSCC's columns `role`, `anonymised` and `edited`")
         return None
 
@@ -47,10 +48,12 @@ class TsccReader(PassageReader):
         for ordinal, record in enumerate(self._sheet.records(summary), 1):
             source, edited, role = (_value(record.roles[name]) for name in _ROLES)
             annotation: Annotation = Rewrite(DEFAULT_ANNOTATOR, edited)
-            if role is None:
-                self.reject(summary, record.line, "invalid row", "it has no role", record.cells)
+            role = (role or "").lower()
+            if role not in ("student", *_NO_LEARNERS):
+                problem = f"the role must be student or teacher, not {role[:40]!r}"
+                self.reject(summary, record.line, "invalid row", problem, record.cells)
                 continue
-            if role.lower() != "student":
+            if role in _NO_LEARNERS:
                 summary.drop("a turn that is not the student's")
                 continue
             if source is None or (edited is None and self.options.absent == "skip"):

@@ -11,6 +11,7 @@ from gedprep.core.text_files import read_lines
 from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
 from gedprep.formats.passages import Passage, PassageReader, Unannotated, kept_names
 from gedprep.formats.readers.parallel import ParallelReader
+from gedprep.formats.readers.written.headings import has_headings
 from gedprep.formats.sheets.sheet import Sheet
 
 
@@ -61,8 +62,7 @@ class EssaysReader(PassageReader):
 
     @staticmethod
     def evidence(sample: Sample) -> Evidence | None:
-        names = {name.strip('" ') for line in sample.lines[:1] for name in line.split("\t")}
-        if {"text", "split", "is_final_version"} <= names and not sample.options.columns:
+        if has_headings(sample, ("text", "split", "is_final_version")):
             return Evidence(Strength.CORPUS, "it has the columns of Write & Improve's sheet of essays")
         return None
 
