@@ -60,7 +60,7 @@ def test_quotes_in_clang8_and_c4_200m_are_text(write, first):
 
 
 def test_a_copy_that_a_spreadsheet_quoted_is_read_as_plain_pairs(write):
-    assert marked(rows_of(write("c4_200m.tsv", '"He go home."\t"He goes home."\n'))) == ["He go* home ."]
+    assert marked(rows_of(write("c4_200m.tsv", '"Yes, he go."\t"Yes, he goes."\n'))) == ["Yes , he go* ."]
 
 
 def test_a_tscc_turn_of_an_unknown_role_is_not_taken_for_the_teachers(write):
