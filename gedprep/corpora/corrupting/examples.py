@@ -21,7 +21,7 @@ def training_part(table: Table, run: int | None, summary: Summary) -> Selection:
     if run is not None and "fold" in table.columns:
         return Selection(table, run, "train")
     if "split" in table.columns:
-        summary.notes.append(f"only the train part of {table.name} was used")
+        summary.add(Summary(notes=[f"only the train part of {table.name} was used"]))
         return Selection(table, None, "train")
     if "fold" in table.columns:
         summary.warn(f"{table.name} has folds, but without --fold all of them are used and none is left to test on")
