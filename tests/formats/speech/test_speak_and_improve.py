@@ -6,6 +6,7 @@ import gedprep
 from gedprep import GedprepError
 from gedprep.core.summary import Summary
 from gedprep.formats.readers.speech.speak_and_improve import _marked
+from gedprep.table.groups import grouping_columns
 
 STMS = "spoken/reference-materials/stms"
 
@@ -58,8 +59,8 @@ def test_the_speech_stages_run_on_the_result(resources):
             "she likes tea",
             "she %hesitation%/F li-/P like/R like* tea",
         ),
-        ("go to to to the bank", "go to the bank", "go to the bank", "go to/R to/R to the bank"),
-        ("in a second in your town", "in your town", "in your town", "in/S a/S second/S in your town"),
+        ("row by by by the mill", "row by the mill", "row by the mill", "row by/R by/R by the mill"),
+        ("on my red on our boat", "on our boat", "on our boat", "on/S my/S red/S on our boat"),
         ("i see a a dog the", "i see a dog", "i see a dog there", "i see a/R a dog* the/S"),
         ("i has the a have it", "i has have it", "i had it", "i has* the/S a/S have* it"),
         ("it it is is is good", "it is good", "it's good", "it/R it is/R is/R is* good"),
@@ -117,3 +118,8 @@ def test_a_broken_phrase_is_placed_or_skipped(layers, line, problem):
     with pytest.raises(GedprepError, match=problem):
         layers(good, good, good + line)
     assert layers(good, good, good + line, skip_invalid=True) == ["yes"]
+
+
+def test_a_submission_is_one_group(resources):
+    table = gedprep.label(next(resources.rglob("*-fluent.stm")), lang="xx")
+    assert grouping_columns(table)[0] == "document"

@@ -52,6 +52,8 @@ class SpeakAndImproveReader(PassageReader):
         )
         self._list = next(filter(Path.is_file, lists), None)
         self.companions = [file for file in (*self._files.values(), self._list) if file and file != self.path]
+        # One learner's recordings are not independent.
+        self.recorded = {"group": "document"}
         self.needs_errant = self._top == "gec"
         self.marks_disfluency = {"asr", "fluent"} <= self._files.keys()
         self.roles = {"source": next(iter(self._files.values())).name}
