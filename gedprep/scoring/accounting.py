@@ -8,6 +8,8 @@ from gedprep.scoring.tally import Tally
 from gedprep.table import Row
 
 UNTYPED = "untyped"
+# Longer sentences are shown only for want of others.
+_READABLE_TOKENS = 25
 
 
 def shares_of_difference(first: Tally, other: Tally) -> dict[str, Any]:
@@ -43,7 +45,7 @@ class Disagreements:
     def __init__(self, examples: int) -> None:
         self._examples = examples
         self._counts = Counter(dict.fromkeys(("sentences", "better", "worse"), 0))
-        self._kept: dict[str, list[tuple[float, int, int, Row]]] = {"better": [], "worse": []}
+        self._kept: dict[str, list[tuple[bool, float, int, Row]]] = {"better": [], "worse": []}
 
     def add(self, first: list[Row], other: list[Row]) -> None:
         """One sentence's scored rows, with each system's predictions."""
@@ -66,7 +68,9 @@ class Disagreements:
         row, twin, _ = max(zip(first, other, gains, strict=True), key=lambda entry: gain * sum(entry[2]))
         example = {key: row[key] for key in ("id", "annotator", "tokens", "labels")}
         example |= {"first": row["predictions"], "other": twin["predictions"]}
-        heapq.heappush(self._kept[side], (abs(gain), -len(row["tokens"]), -self._counts[side], example))
+        heapq.heappush(
+            self._kept[side], (len(row["tokens"]) <= _READABLE_TOKENS, abs(gain), -self._counts[side], example)
+        )
         if len(self._kept[side]) > self._examples:
             heapq.heappop(self._kept[side])
 

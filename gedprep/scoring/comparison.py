@@ -21,7 +21,7 @@ from gedprep.scoring.rewrites.opening import open_rewrites
 from gedprep.scoring.scorecard import Scorecard
 from gedprep.scoring.significance import difference, holm
 from gedprep.scoring.system import System
-from gedprep.table import TableSource, is_table
+from gedprep.table import TableSource, is_table, open_table
 
 Output: TypeAlias = TableSource | list[str]
 
@@ -119,7 +119,9 @@ def _check_distinct(names: list[str]) -> None:
 def _opened(gold: Gold, source: Any, labels_asked_for: bool, options: ScoringOptions) -> AbstractContextManager[System]:
     if _is_rewritten_text(source, options.encoding):
         return open_rewrites(gold, source, options)
-    return open_predictions(gold, source, labels_asked_for, options)
+    # The flag is for the tables that need it. In a model's table, the labels are the gold's.
+    has_predictions = is_table(source) and "predictions" in open_table(source).columns
+    return open_predictions(gold, source, labels_asked_for and not has_predictions, options)
 
 
 def _is_rewritten_text(source: Any, encoding: str | None) -> bool:

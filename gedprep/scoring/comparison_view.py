@@ -1,5 +1,6 @@
 """`compare`'s result as text, Markdown and LaTeX."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from gedprep.core.text_tables import latex_table, markdown_table, plain_table
 from gedprep.scoring.counts import MEASURES
 from gedprep.scoring.evaluation_view import cautions
 
-_TYPES_SHOWN = 8
+_TYPES_SHOWN, _WIDTH = 8, 100
 
 
 class _Table(NamedTuple):
@@ -18,7 +19,7 @@ class _Table(NamedTuple):
 
 def render(result: dict[str, Any]) -> str:
     """The result as text, with scores in per cent."""
-    blocks = [f"{printable(title)}\n{plain_table(cells)}" for title, cells in _tables(result)]
+    blocks = [f"{textwrap.fill(printable(title), _WIDTH)}\n{plain_table(cells)}" for title, cells in _tables(result)]
     blocks += ["\n".join(map(printable, lines)) for lines in _disagreements(result)]
     signatures = (f"{name}: {own['signature']}" for name, own in result["systems"].items())
     return "\n\n".join([*blocks, "\n".join(map(printable, signatures))])

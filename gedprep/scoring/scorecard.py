@@ -21,6 +21,7 @@ from gedprep.table.groups import group_of, is_empty
 NO_VALUE = "(none)"
 # A column with more values than this gets no intervals, which would take long and say little.
 _MOST_RESAMPLED_VALUES = 50
+_TOO_MANY_FOR_LUCK = 20
 
 
 class Scorecard:
@@ -83,6 +84,9 @@ class Scorecard:
             "unusable": self.system.unusable,
             "warnings": summary.warnings,
         }
+        for name, own in result["by_annotator"].items():
+            if own["tp"] >= _TOO_MANY_FOR_LUCK and not own["fp"] + own["fn"]:
+                summary.warn(f"{self.system.name} agrees with annotator {name} on every token; is it the gold itself?")
         for message in summary.warnings:
             log.warning(f"warning: {printable(message)}")
         return result | {"signature": self._signature(result, f"{bootstrap},{self.gold.group or 'auto'},{seed}")}

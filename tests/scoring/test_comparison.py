@@ -110,6 +110,13 @@ def test_the_types_account_for_the_difference(tables):
     assert (found["f05"] > 0, found["false_alarms"]["f05"]) == (True, 0)
 
 
+def test_asking_for_labels_leaves_a_model_s_predictions_alone(tables):
+    _, system = tables
+    model = system(0.5)
+    result = gedprep.compare(model, [model, model.drop_columns("predictions")], labels_as_predictions=True, bootstrap=1)
+    assert [own["f05"] for own in result["systems"].values()] == [gedprep.evaluate(model, bootstrap=0)["f05"], 1]
+
+
 def test_whole_groups_are_swapped(save):
     rows = [{"tokens": ["w"], "labels": [1], "document": str(number % 2), "all": 1} for number in range(40)]
     gold, *systems = (save(str(mark), [row | {"predictions": [mark % 2]} for row in rows]) for mark in (2, 0, 1))

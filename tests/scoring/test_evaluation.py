@@ -158,6 +158,9 @@ def test_the_gold_file_is_not_silently_its_own_system(command, write, tmp_path):
     assert gedprep.evaluate(gold, predictions=gold, labels_as_predictions=True)["f05"] == 1
     assert "scored against itself" in command("evaluate", gold, "--predictions", write("copy.tsv", GOLD)).log
     assert "scored against itself" in gedprep.evaluate(gedprep.label(gold), predictions=gold)["warnings"][0]
+    long = write("long.tsv", f"{GOLD}\n" * 10)
+    exported = gedprep.export(gedprep.label(long), tmp_path / "exported.tsv", to="tsv")
+    assert "on every token; is it the gold itself?" in command("evaluate", long, "--predictions", exported).log
     assert not gedprep.evaluate(gold, predictions=write("system.tsv", SYSTEM))["warnings"]
 
 
