@@ -155,12 +155,12 @@ def level(trials=1000, documents=40, sentences=5, tokens=10):
             skill = random.beta(2, 2, documents).repeat(sentences)[:, None]
             marks = random.random(labels.shape) < np.where(labels, skill, 0.2 * (1 - skill))
             systems.append(pa.table(fixed | {"predictions": marks.astype(int).tolist()}))
-        for group, p_values in found.items():
-            result = gedprep.compare(gold, systems, bootstrap=199, seed=trial, group=group, examples=0)
-            p_values.append(result["differences"]["system 2"]["p"])
+        for group in found if trial < trials // 5 else ["document"]:
+            result = gedprep.compare(gold, systems, bootstrap=99, seed=trial, group=group, examples=0)
+            found[group].append(result["differences"]["system 2"]["p"])
     for group, p_values in found.items():
         rates = ", ".join(f"{np.mean(np.array(p_values) <= alpha):.1%} at {alpha}" for alpha in (0.01, 0.05, 0.1))
-        print(f"{trials:,} trials, by {group}: rejects {rates}")
+        print(f"{len(p_values):,} trials, by {group}: rejects {rates}")
 
 
 def memory():

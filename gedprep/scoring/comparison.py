@@ -15,12 +15,12 @@ from gedprep.labelling.stage import as_table
 from gedprep.scoring.accounting import Disagreements, shares_of_difference
 from gedprep.scoring.comparison_view import as_latex, as_markdown
 from gedprep.scoring.comparison_view import render as render
-from gedprep.scoring.gold import Gold
-from gedprep.scoring.opening import ScoringOptions, holds_predictions, open_predictions
+from gedprep.scoring.inputs.gold import Gold
+from gedprep.scoring.inputs.opening import ScoringOptions, holds_predictions, open_predictions
+from gedprep.scoring.inputs.system import System
 from gedprep.scoring.rewrites.opening import open_rewrites
 from gedprep.scoring.scorecard import Scorecard
 from gedprep.scoring.significance import difference, holm
-from gedprep.scoring.system import System
 from gedprep.table import TableSource, is_table, open_table
 
 Output: TypeAlias = TableSource | list[str]

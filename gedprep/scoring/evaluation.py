@@ -9,8 +9,8 @@ from gedprep.core.errors import GedprepError, check_choice
 from gedprep.core.files import StrPath
 from gedprep.labelling.stage import as_table
 from gedprep.scoring.evaluation_view import render as render
-from gedprep.scoring.gold import Gold
-from gedprep.scoring.opening import ScoringOptions, open_predictions, own_predictions
+from gedprep.scoring.inputs.gold import Gold
+from gedprep.scoring.inputs.opening import ScoringOptions, open_predictions, own_predictions
 from gedprep.scoring.rewrites.opening import Corrected, open_rewrites
 from gedprep.scoring.scorecard import Scorecard
 from gedprep.table import TableSource

@@ -10,10 +10,10 @@ from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.printing import printable
 from gedprep.core.summary import log
 from gedprep.scoring.counts import Counts
-from gedprep.scoring.gold import Gold, Sentence
+from gedprep.scoring.inputs.gold import Gold, Sentence
+from gedprep.scoring.inputs.system import System
 from gedprep.scoring.probabilities import Probabilities
 from gedprep.scoring.spans import SpanTally
-from gedprep.scoring.system import System
 from gedprep.scoring.tally import BREAKDOWNS, Tally
 from gedprep.table import Row
 from gedprep.table.groups import group_of, is_empty

@@ -19,13 +19,13 @@ from gedprep.execution import parallel_map
 from gedprep.formats.sheets.records import Records, Source
 from gedprep.labelling.feeding import BATCH_CHARACTERS
 from gedprep.labelling.options import LabelOptions
-from gedprep.scoring.gold import Gold
-from gedprep.scoring.opening import ScoringOptions, holds_predictions, is_gold_itself, warn_of_gold_source
+from gedprep.scoring.inputs.gold import Gold
+from gedprep.scoring.inputs.opening import ScoringOptions, holds_predictions, is_gold_itself, warn_of_gold_source
+from gedprep.scoring.inputs.shelf import Shelf
+from gedprep.scoring.inputs.system import System
 from gedprep.scoring.rewrites.marking import Answer, Marker
 from gedprep.scoring.rewrites.reading import Rewrites
 from gedprep.scoring.rewrites.retokenising import atoms, joiners_kept
-from gedprep.scoring.shelf import Shelf
-from gedprep.scoring.system import System
 from gedprep.table.foreign import Frame, is_in_memory
 
 Corrected: TypeAlias = StrPath | pa.Table | Frame | Sequence[str] | Sequence[Mapping[str, Any]]

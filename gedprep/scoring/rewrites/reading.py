@@ -16,9 +16,9 @@ from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.json_lines import is_json
 from gedprep.formats.sheets.records import Source
 from gedprep.formats.sheets.sheet import Sheet
-from gedprep.scoring.gold import Gold, Rows, gathered
+from gedprep.scoring.inputs.gold import Gold, Rows, gathered
+from gedprep.scoring.inputs.shelf import Shelf
 from gedprep.scoring.rewrites.marking import MOST_ESSAY_TOKENS, Answer
-from gedprep.scoring.shelf import Shelf
 from gedprep.table import Row
 from gedprep.table.groups import is_empty
 

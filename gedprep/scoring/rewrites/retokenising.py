@@ -13,7 +13,7 @@ from itertools import accumulate
 import regex
 from rapidfuzz.distance import Indel
 
-from gedprep.text.tokenizer import Tokenized, fold, tokenize
+from gedprep.text.tokenizer import Tokenized, fold, plain_spaces, tokenize
 
 _PIECE = regex.compile(r"\w+|\S")
 _BEFORE_NOT = regex.compile(r"(?<=\w) (?=n ?' ?t\b)", regex.IGNORECASE)
@@ -72,7 +72,7 @@ def retokenised(source: Sequence[str], rewrite: Tokenized, joiners: str, lang: s
 
 def _plain(text: str) -> str:
     """Treebanks write a double quote as two single ones."""
-    return fold(text).replace('"', "''")
+    return plain_spaces(fold(text)).replace('"', "''")
 
 
 @lru_cache(maxsize=100_000)
@@ -136,7 +136,8 @@ def _cut(tokens: list[str], places: set[int]) -> list[str]:
 def _bounds(tokens: Sequence[str]) -> dict[int, int]:
     """By the characters before it, not counting spaces: the number of the token that starts there."""
     ends = accumulate((len("".join(_plain(token).split())) for token in tokens), initial=0)
-    return {end: number for number, end in enumerate(ends)}
+    # An invisible token goes with the one before it or, at the start, the one after.
+    return {end: number for number, end in enumerate(ends)} | {0: 0}
 
 
 def _agreeing(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[int, int, int]]:

@@ -13,7 +13,7 @@ SHIFTED, UNRELATED, EXTRA_TEXT = "for a nearby sentence", "not a rewrite", "with
 
 # Likeness is the Dice coefficient of letter trigrams. The limits are set on the development sets of W&I, FCE and JFLEG.
 _LEAST_LIKENESS = 0.25
-_NEIGHBOUR_S_LEAD = 0.3
+_LEAD_OF_NEIGHBOUR = 0.3
 _LEAST_SHARED_WORDS = 0.35
 # `Good day,` may well become `Hello,`.
 _WORDS_IN_A_PHRASE = 3
@@ -41,7 +41,7 @@ def fault(source: Sequence[str], rewrite: Sequence[str], neighbours: Iterable[Se
         return EMPTY
     ours, theirs = _letters(source), _letters(rewrite)
     likeness = _likeness(ours, theirs)
-    enough = likeness + _NEIGHBOUR_S_LEAD
+    enough = likeness + _LEAD_OF_NEIGHBOUR
     if enough < 1 and any(_likeness(_letters(other), theirs) > max(enough, 0.5) for other in neighbours):
         return SHIFTED
     if is_remark(" ".join(source), " ".join(rewrite)) or is_missing(" ".join(source), "".join(rewrite)):
@@ -89,7 +89,7 @@ def _likeness(first: str, second: str) -> float:
 def _is_decorated(source: Sequence[str], rewrite: Sequence[str]) -> bool:
     """As a list item, in bold, or wholly in quotes or brackets."""
     ours, theirs = "".join(source).replace("''", '"'), "".join(rewrite).replace("''", '"')
-    wrapped = _WRAPPED.fullmatch(theirs) and not ours.endswith(theirs[-1])
+    wrapped = _WRAPPED.fullmatch(theirs) and not ours.endswith(theirs[-1:])
     return bool(ours[:1].isalpha() and (wrapped or _LIST_ITEM.match(theirs))) or ("**" in theirs and "*" not in ours)
 
 
@@ -123,7 +123,7 @@ def _talks_of_the_task(ours: str, theirs: str) -> bool:
 
 def _without_an_end(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
     for place in range(1, len(tokens)):
-        stops = tokens[place - 1][-1] in _STOPS
+        stops = tokens[place - 1][-1:] in _STOPS
         if place <= _MARGIN and stops:
             yield tokens[place:]
         if len(tokens) - place <= _MARGIN and ((stops and tokens[place - 1] != ":") or tokens[place] in ("(", "[")):

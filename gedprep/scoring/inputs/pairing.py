@@ -5,8 +5,8 @@ from functools import partial
 
 from gedprep.core.edits import Edit
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.scoring.gold import Gold, Rows
-from gedprep.scoring.shelf import Shelf
+from gedprep.scoring.inputs.gold import Gold, Rows
+from gedprep.scoring.inputs.shelf import Shelf
 from gedprep.table import Row, Selection, Table
 from gedprep.table.schema import PREDICTED_COLUMNS
 

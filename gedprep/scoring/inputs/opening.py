@@ -11,10 +11,10 @@ from gedprep.core.files import StrPath
 from gedprep.formats.passages import ReadOptions
 from gedprep.formats.recognition import is_plain_text, open_reader
 from gedprep.labelling.stage import as_table
-from gedprep.scoring.gold import Gold
-from gedprep.scoring.pairing import pair_predictions
-from gedprep.scoring.shelf import Shelf
-from gedprep.scoring.system import System
+from gedprep.scoring.inputs.gold import Gold
+from gedprep.scoring.inputs.pairing import pair_predictions
+from gedprep.scoring.inputs.shelf import Shelf
+from gedprep.scoring.inputs.system import System
 from gedprep.table import Table, TableSource, is_table
 
 _HOW_TO_ASK = "to score its labels as if they were predictions, give --labels-as-predictions"

@@ -6,8 +6,8 @@ from typing import Any
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.summary import Summary
-from gedprep.scoring.gold import Sentence
-from gedprep.scoring.shelf import Shelf
+from gedprep.scoring.inputs.gold import Sentence
+from gedprep.scoring.inputs.shelf import Shelf
 from gedprep.table import Row
 
 

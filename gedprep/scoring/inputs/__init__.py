@@ -1,0 +1,1 @@
+"""The gold and the systems, as scoring reads them."""
