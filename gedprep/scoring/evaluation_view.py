@@ -55,7 +55,8 @@ def _columns(result: dict[str, Any]) -> Iterator[str]:
     for column, values in result.get("by", {}).items():
         yield from (
             "",
-            f"{'by ' + column:24}{_HEADINGS}{'F0.5 from':>11}{'to':>7}" + "  span F0.5" * bool(result["spans"]),
+            f"{'by ' + column:24}{_HEADINGS}{'F0.5 from':>11}{'to':>7}"
+            + "  span F0.5" * any(own["spans"] for own in values.values()),
         )
         for value, own in values.items():
             low, high = (f"{100 * side:.2f}" for side in own["intervals"]["f05"]) if own["intervals"] else ("", "")

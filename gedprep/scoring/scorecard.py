@@ -115,8 +115,10 @@ class Scorecard:
         group = group_of(rows[0], self.gold.grouping)
         self._detections.add(proposed, references, group)
         chosen = self.corrections.add(proposed, references, group)
-        for subset in self._subsets_of(rows[chosen.reference]):
-            subset.spans.add("", group, *chosen.counts)
+        for column, subset in zip(self._by, self._subsets_of(rows[chosen.reference]), strict=True):
+            # An annotator would be scored only on the sentences where they suit the system best.
+            if column != "annotator":
+                subset.spans.add("", group, *chosen.counts)
 
     def _subsets_of(self, row: Row) -> list["_Subset"]:
         return [values[NO_VALUE if is_empty(row[name]) else str(row[name])] for name, values in self._by.items()]

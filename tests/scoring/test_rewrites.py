@@ -90,6 +90,7 @@ def test_spans_are_shown_and_broken_down(gold, write, command):
     printed = " ".join(command("evaluate", gold, "--corrected", path, "--by", "document").stdout.split())
     assert "correction 33.33 33.33 33.33 1 2 2" in printed
     assert "a 50.00 100.00 55.56 1 1 0 55.56 b 100.00 50.00 83.33 1 0 1 0.00" in printed
+    assert gedprep.evaluate(gold, corrected=path, by="annotator")["by"]["annotator"]["0"]["spans"] is None
 
 
 def test_a_correction_matches_however_it_is_tokenised(write):
