@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import string
 
 import pyarrow as pa
@@ -77,7 +78,7 @@ def encoders(tmp_path_factory):
 
     def byte_pairs(folder, specials):
         tokenizer = ByteLevelBPETokenizer()
-        text = [" " + " ".join(WORDS)] * 2
+        text = [" " + " ".join(WORDS), *SUBJECTS] * 2
         tokenizer.train_from_iterator(text, 400, special_tokens=specials, show_progress=False)
         tokenizer.save_model(str(folder))
 
@@ -134,3 +135,22 @@ def flair_files(tmp_path_factory):
     for file, forward in zip(files, (True, False), strict=True):
         LanguageModel(characters, forward, hidden_size=6, nlayers=1, embedding_size=4).save(file)
     return ",".join(map(str, files))
+
+
+@pytest.fixture(scope="session")
+def trained(encoders, tmp_path_factory):
+    """A tiny transformer of 55 classes that marks every `was`, `the` and `old`, each with a type of its own."""
+    import gedprep
+
+    folder, rows = tmp_path_factory.mktemp("trained"), agreement_rows(160)
+    types = {"was": "R:VERB:SVA", "the": "U:DET", "old": "M:DET"}
+    for row in rows:
+        row["error_types"] = [types.get(token) for token in row["tokens"]]
+        row["labels"] = [int(token in types) for token in row["tokens"]]
+    table = gedprep.open_table(pa.Table.from_pylist(rows).drop_columns("fold"), lang="en").save(folder / "t.parquet")
+    # Untrained, a shallow encoder learns far more surely.
+    config = shutil.copytree(encoders["roberta"], folder / "encoder") / "config.json"
+    steady = {"num_hidden_layers": 1, "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+    config.write_text(json.dumps(json.loads(config.read_text()) | steady))
+    settings = {"learning_rate": 0.004, "epochs": 12, "batch_size": 8, "precision": "fp32", "dropout": 0}
+    return gedprep.train(table, folder / "model", encoder=config.parent, classes=55, settings=settings)

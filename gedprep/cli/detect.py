@@ -8,8 +8,15 @@ import gedprep
 from gedprep.cli import options
 
 device = click.option(
-    "--device", type=click.Choice(["auto", "cpu", "cuda", "mps"]), default="auto", show_default=True, help="Run here."
+    "--device", default="auto", show_default=True, metavar="NAME", help="Run here: auto, cpu, cuda, cuda:N or mps."
 )
+threshold = click.option(
+    "--threshold", type=float, metavar="P", help="Mark tokens from this probability on.  [default: the model's]"
+)
+labels = click.option(
+    "--labels", metavar="CLASSES", help="What a Hugging Face classifier's labels mean, such as c,i or LABEL_0=c."
+)
+text_lang = click.option("--lang", metavar="XX", help="Tokenise text as this language.  [default: the model's]")
 
 
 @click.command()
@@ -28,6 +35,7 @@ device = click.option(
 @options.pairs("--set", "settings", "KEY=VALUE", "Change a setting of the preset.")
 @click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Random seed.  [default: 1]")
 @click.option("--start-from", metavar="MODEL", help="Fine-tune this model.")
+@click.option("--lang", metavar="XX", help="The language, which chooses the encoder.  [default: the tables']")
 @device
 def train(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
     """Train a detector. Run again after a kill, it carries on."""
@@ -36,7 +44,7 @@ def train(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("model")
+@click.argument("models", nargs=-1, required=True, metavar="MODEL...")
 @click.argument("input")
 @options.table_output
 @options.fold
@@ -44,11 +52,14 @@ def train(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
 @options.model_classes("Stop unless the model has this class scheme.")
 @click.option("--tokenize/--no-tokenize", default=True, help="Whether plain text is raw.  [default: raw]")
 @options.encoding
+@threshold
+@labels
+@text_lang
 @device
-def predict(model: str, input: str, output: str, **arguments: Any) -> None:
-    """Mark errors in a table or in plain text, a sentence a line."""
+def predict(models: tuple[str, ...], input: str, output: str, **arguments: Any) -> None:
+    """Mark errors in a table or in plain text, a sentence a line. Several models are an ensemble."""
 
-    gedprep.predict(model, input, output, **arguments)
+    gedprep.predict(models, input, output, **arguments)
 
 
 @click.command()

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 INFERENCE_TOKENS = 1536
+# A GPU is idle on less, where a CPU is slower on more than its cache holds.
+GPU_INFERENCE_TOKENS = 32_768
 
 
 def training_batches(lengths: Sequence[int], batch_size: int, seed: Sequence[int]) -> list[list[int]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import StrPath, checked_path
-from gedprep.detect import load_detector
+from gedprep.detect.loading import load_detector
 from gedprep.enrich.complexity import Complexity, RuleScorer, Scorer
 from gedprep.enrich.word_rule import WEIGHTS
 from gedprep.execution import enrich

@@ -1,48 +1,120 @@
-"""A network with all that it needs to turn rows into predictions."""
+"""What every kind of detector can do, given its tokens' class probabilities. Nothing here needs torch."""
 
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
-import torch
 
-from gedprep.core.classes import SCHEMES, token_classes
 from gedprep.core.errors import GedprepError
-from gedprep.detect.batching import inference_batches
-from gedprep.detect.hardware import Hardware
-from gedprep.detect.models.columns import MASKED
-from gedprep.detect.models.network import Example, Network
+from gedprep.core.languages import language_code
+from gedprep.detect.essays import Essay, Finding, findings_in, split_essay
+from gedprep.detect.rows import AFTER, BEFORE, neighbours
 from gedprep.detect.seen_rows import SeenRows
-from gedprep.detect.settings import Settings
+from gedprep.detect.text_features import TextFeatures
 from gedprep.table import Row
 
 # Contextual vectors take kilobytes a token.
 _TOKENS_PREPARED_AT_ONCE = 50_000
 
 
-@dataclass
-class Detector:
-    network: Network
-    settings: Settings
-    classes: int
-    hardware: Hardware
-    seen: SeenRows
-    threshold: float = 0.5
-    # How it was made: the preset, the label policy, the data and each epoch's scores.
-    record: dict[str, Any] = field(default_factory=dict)
-    # Whether contextual vectors of the rows that it predicts go into the cache too.
-    keeps_vectors: bool = False
+@dataclass(kw_only=True, eq=False, repr=False)
+class Detector(ABC):
+    """A loaded model, which several threads may share.
 
-    @property
-    def columns(self) -> list[str]:
-        """What it needs to predict, beside tokens."""
-        return [code.column for code in self.network.features] + self.settings.vector_columns
+    Public: `check`, `probabilities`, `threshold`, `threshold_for`, `classes` and `columns`.
+    """
+
+    classes: int
+    # The probability from which a token is marked.
+    threshold: float = 0.5
+    # How it was made: the preset, the language, the label policy, the data and the dev scores.
+    record: dict[str, Any] = field(default_factory=dict)
+    # None if it was trained elsewhere.
+    seen: SeenRows | None = None
+    # What it needs to predict, beside tokens.
+    columns: Sequence[str] = ()
+    # How many tokens it reads on either side of a sentence.
+    context: int = 0
+    precision: str = "fp32"
+    libraries: Sequence[str] = ("torch", "transformers")
+    _lock: Any = field(default_factory=threading.RLock)
+
+    def __repr__(self) -> str:
+        return f"<gedprep detector of {self.classes} classes, with the threshold {self.threshold}>"
+
+    @abstractmethod
+    def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
+        """For each row, which has at least one token, a matrix of tokens by classes."""
+
+    @overload
+    def check(self, text: str, *, threshold: float | None = None, lang: str | None = None) -> list[Finding]: ...
+
+    @overload
+    def check(
+        self, text: list[str], *, threshold: float | None = None, lang: str | None = None
+    ) -> list[list[Finding]]: ...
+
+    def check(self, text: Any, *, threshold: float | None = None, lang: str | None = None) -> Any:
+        """The findings in an essay as it was typed; for a list of essays, a list of them for each.
+
+        `lang` chooses the tokeniser, and defaults to the language that the model was trained on.
+        """
+        many = not isinstance(text, str | bytes | dict) and hasattr(text, "__iter__")
+        essays = [self.split(own, lang) for own in (text if many else [text])]
+        found = self.check_essays(essays, [self.threshold_for(threshold=threshold)] * len(essays))
+        return found if many else found[0]
+
+    def split(self, text: str, lang: str | None = None) -> Essay:
+        fillers = self.record["fillers"] if self.record["policy"] == "speech" else None
+        return split_essay(text, language_code(lang or self.record["lang"]), fillers)
+
+    def check_essays(self, essays: Sequence[Essay], thresholds: Sequence[float]) -> list[list[Finding]]:
+        rows: list[Row] = [
+            {"id": f"{number}.{place}", "document": number, "tokens": sentence.tokens}
+            for number, essay in enumerate(essays)
+            for place, sentence in enumerate(essay.sentences)
+        ]
+        if self.context:
+            for row, (before, after) in zip(rows, neighbours(rows, self.context), strict=True):
+                row.update({BEFORE: before, AFTER: after})
+        with self._lock:
+            if self.columns:
+                self._text_features.add_to(rows)
+            results = iter(self.predict_rows(rows))
+        return [
+            [
+                finding
+                for sentence, result in zip(sentences, islice(results, len(sentences)), strict=True)
+                for finding in findings_in(text, sentence, *result, threshold, self.classes)
+            ]
+            for (text, sentences), threshold in zip(essays, thresholds, strict=True)
+        ]
+
+    def threshold_for(self, precision: float | None = None, *, threshold: float | None = None) -> float:
+        """The lowest threshold that had at least this precision on dev; else `threshold`, or the model's own."""
+        for name, value in (("--precision", precision), ("--threshold", threshold)):
+            if value is not None and not 0 <= value <= 1:
+                raise GedprepError(f"{name} must be from 0 to 1, not {value}")
+        if precision is None:
+            return self.threshold if threshold is None else threshold
+        if threshold is not None:
+            raise GedprepError("give --threshold or --precision, not both")
+        if not (curve := self.record.get("dev_precisions")):
+            raise GedprepError("this model has no record of its precision on dev; give --threshold instead")
+        if not (enough := [float(at) for at, own in curve.items() if own >= precision]):
+            raise GedprepError(
+                f"no threshold had a precision of {precision} on dev; the best was {max(curve.values())}"
+            )
+        return min(enough)
 
     def probabilities(self, sentences: Sequence[Sequence[str]]) -> list[list[float]]:
-        """Each token's probability of the label 1."""
+        """Each token's probability of the label 1, for lists of tokens that have nothing to do with each other."""
         if self.columns:
             raise GedprepError(f"this model needs more than tokens: the columns {', '.join(self.columns)}")
         return [row.tolist() for row, _ in self.predict_rows([{"tokens": tokens} for tokens in sentences])]
@@ -50,44 +122,33 @@ class Detector:
     def predict_rows(self, rows: Sequence[Row]) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each row, its tokens' probabilities of the label 1, and their likeliest classes other than correct."""
         # Without other inputs, a sentence that several annotators share is predicted once.
-        keys = range(len(rows)) if self.columns else [tuple(row["tokens"]) for row in rows]
-        distinct = list(dict(zip(keys, rows, strict=True)).items())
+        texts = (tuple(tuple(row.get(name) or ()) for name in (BEFORE, "tokens", AFTER)) for row in rows)
+        keys = range(len(rows)) if self.columns else list(texts)
+        distinct = [entry for entry in dict(zip(keys, rows, strict=True)).items() if entry[1]["tokens"]]
         distinct.sort(key=lambda entry: len(entry[1]["tokens"]))
         shares = np.cumsum([len(row["tokens"]) for _, row in distinct]) // _TOKENS_PREPARED_AT_ONCE
         results = {}
         for _, share in groupby(zip(shares, distinct, strict=True), key=itemgetter(0)):
             own = dict(entry for _, entry in share)
-            examples = self.examples(list(own.values()), keep=self.keeps_vectors)
-            for key, classes in zip(own, self.class_probabilities(examples), strict=True):
+            with self._lock:
+                matrices = self.class_probabilities(list(own.values()))
+            for key, classes in zip(own, matrices, strict=True):
                 results[key] = error_probabilities(classes), classes[:, 1:].argmax(1) + 1
-        return [results[key] for key in keys]
+        return [results.get(key, (np.zeros(0, np.float32), np.zeros(0, np.int64))) for key in keys]
 
-    def examples(self, rows: Sequence[Row], *, keep: bool = False, targets: bool = False) -> list[Example]:
-        features = self.network.features
-        # Targets come first, so that labels which do not fit the classes are refused before any heavy work.
-        wanted = [self._targets(row) if targets else [] for row in rows]
-        return [
-            Example(len(row["tokens"]), inputs, [code.encode(row) for code in features], own)
-            for row, inputs, own in zip(rows, self.network.prepare(rows, keep), wanted, strict=True)
-        ]
-
-    def class_probabilities(self, examples: Sequence[Example]) -> list[np.ndarray]:
-        """For each example, a matrix of tokens by classes."""
-        results = [np.zeros((0, self.classes), np.float32)] * len(examples)
-        self.network.eval()
-        # One autocast block for all batches, as it keeps the converted weights until it ends.
-        with torch.no_grad(), self.hardware.autocast():
-            for batch in inference_batches([self.network.cost(example) for example in examples]):
-                output = self.network([examples[index] for index in batch]).cpu()
-                for index, rows in zip(batch, output.split([examples[index].length for index in batch]), strict=True):
-                    results[index] = rows.numpy()
-        return results
-
-    def _targets(self, row: Row) -> list[np.ndarray]:
-        names = SCHEMES[self.classes]
-        classes = [MASKED if name is None else names.index(name) for name in token_classes(row, self.classes)]
-        return [np.array(classes, np.int64), *(code.encode(row) for code in self.network.objectives)]
+    @cached_property
+    def _text_features(self) -> TextFeatures:
+        return TextFeatures(self.columns, self.record.get("feature_steps", ()))
 
 
 def error_probabilities(class_probabilities: np.ndarray) -> np.ndarray:
     return class_probabilities[:, 1:].sum(1).clip(max=1)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    raised = np.exp(logits - logits.max(-1, keepdims=True))
+    return raised / raised.sum(-1, keepdims=True)
+
+
+def by_row(matrix: np.ndarray, lengths: Sequence[int]) -> list[np.ndarray]:
+    return np.split(matrix, np.cumsum(lengths)[:-1])

@@ -1,6 +1,6 @@
 """`predict`: a model's labels for a table or for plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,10 +10,11 @@ import pyarrow as pa
 
 from gedprep.core.classes import SCHEMES
 from gedprep.core.errors import GedprepError, input_error
-from gedprep.core.files import StrPath
+from gedprep.core.files import StrPath, checked_path
 from gedprep.core.summary import Summary
-from gedprep.detect import load_detector
-from gedprep.detect.rows import rows_of
+from gedprep.detect.cards import made_from
+from gedprep.detect.loading import Labels, Models, load_detector, model_names
+from gedprep.detect.rows import batches_in_context, rows_of
 from gedprep.execution import workspace
 from gedprep.formats.recognition import is_plain_text
 from gedprep.labelling.stage import as_table
@@ -28,7 +29,7 @@ _PART_ROWS = 4096
 
 
 def predict(
-    model: StrPath,
+    model: Models,
     input: TableSource,
     output: StrPath | None = None,
     *,
@@ -38,28 +39,38 @@ def predict(
     tokenize: bool = True,
     encoding: str | None = None,
     device: str = "auto",
+    threshold: float | None = None,
+    labels: Labels | None = None,
+    lang: str | None = None,
 ) -> Table:
     """Add `predictions` and `probabilities` to a table, a file that `label` reads, or text with a sentence a line.
 
-    With `fold` or `part`, only those rows are written. `classes`, if given, must be the model's.
+    With `fold` or `part`, only those rows are written. `classes`, if given, must be the model's. Several models are
+    an ensemble, and `model` and `labels` are as for `load_detector`. `lang` chooses the tokeniser for raw text.
     """
     inputs = open_table(input).paths if is_table(input) else [Path(str(input))]
-    check_table_output(output, [Path(model), *inputs])
-    detector = load_detector(model, device)
+    models = [checked_path(name) for name in model_names(model)]
+    check_table_output(output, [*models, *inputs])
+    detector = load_detector(model, device, labels=labels)
+    check_table_output(output, made_from(detector.record))
+    detector.threshold = detector.threshold_for(threshold=threshold)
     if classes not in (None, detector.classes):
-        raise GedprepError(f"{model} was trained with --classes {detector.classes}, not {classes}")
-    flags = {"encoding": encoding, "lang": detector.record["lang"], "jobs": 1}
+        raise GedprepError(
+            f"{', '.join(map(str, models))} was trained with --classes {detector.classes}, not {classes}"
+        )
+    flags: dict[str, Any] = {"encoding": encoding, "lang": lang or detector.record["lang"], "jobs": 1}
     if not is_table(input) and is_plain_text(Path(str(input)), encoding):
         flags |= {"plain_text": True, "tokenize": tokenize}
         # The speech policy changes the tokens: it leaves out filled pauses.
         if detector.record["policy"] == "speech":
             flags |= {name: detector.record[name] for name in ("policy", "fillers")}
     with as_table(input, **flags) as table:
-        return predict_table(detector, Path(model), Selection(table, fold, part), output, {"fold": fold, "part": part})
+        settings = {"fold": fold, "part": part} | ({} if labels is None else {"labels": labels})
+        return predict_table(detector, models, Selection(table, fold, part), output, settings)
 
 
 def predict_table(
-    detector: "Detector", model: Path, selection: Selection, output: StrPath | None, settings: dict[str, Any]
+    detector: "Detector", models: Sequence[Path], selection: Selection, output: StrPath | None, settings: dict[str, Any]
 ) -> Table:
     table = selection.table
     table.require(*detector.columns)
@@ -67,11 +78,13 @@ def predict_table(
         "preset": detector.record["preset"],
         "classes": detector.classes,
         "threshold": detector.threshold,
-        "precision": detector.hardware.precision,
+        "precision": detector.precision,
     }
-    step = Step.of("predict", {**settings, **about_model}, inputs=[model], libraries=["torch", "transformers"])
+    folders = [path for path in models if path.exists()]
+    from_hub = {path.as_posix(): _revision(path.as_posix()) for path in models if path not in folders}
+    step = Step.of("predict", settings | about_model, inputs=folders, libraries=detector.libraries, models=from_hub)
     step = replace(step, inputs=[table.as_input, *step.inputs])
-    worker = _Predictor(detector, detector.seen.ids_in(table))
+    worker = _Predictor(detector, detector.seen.ids_in(table) if detector.seen else set())
     kept = [field for field in table.schema if field.name not in PREDICTED_COLUMNS]
     schema = pa.schema([*kept, *worker.schema])
 
@@ -82,16 +95,26 @@ def predict_table(
     if not selected:
         raise input_error(table.name, None, "there are no rows to predict" + (" in this part" if len(table) else ""))
     with workspace(output, step.fingerprint()) as work:
-        tasks = batches(["id", "tokens", *detector.columns])
+        tasks = rebatch(
+            batches_in_context(selection, ["id", "tokens", *detector.columns], detector.context), _PART_ROWS
+        )
         summary = work.compute("predict", worker, tasks, total_rows=selected, jobs=1)
         if selected < len(table):
             summary.drop("in another part", rows=len(table) - selected)
         policy, trained_policy = table.origin("policy"), detector.record["policy"]
         if policy != trained_policy and not {policy, trained_policy} & {None, "given"}:
             summary.warn(f"the model learnt the {trained_policy} policy, but this table has the {policy} policy")
+        if not detector.seen:
+            summary.notes.append("the model's training data is unknown, and may include these rows")
         pairs = zip(batches([field.name for field in kept]), work.results(), strict=True)
         joined = (pa.Table.from_arrays(old.columns + new.columns, schema=schema) for old, new in pairs)
         return write_table(output, schema, joined, step, summary, table.provenance)
+
+
+def _revision(name: str) -> str:
+    from gedprep.detect.models.word_pieces import encoder_identity
+
+    return encoder_identity(name)
 
 
 class _Predictor:
@@ -106,15 +129,18 @@ class _Predictor:
     def __call__(self, batch: pa.Table) -> tuple[pa.Table, Summary]:
         rows = rows_of(batch)
         summary = Summary(kept=len(rows))
-        names = SCHEMES[self.detector.classes]
+        names, seen = SCHEMES[self.detector.classes], self.detector.seen
         columns: dict[str, list[Any]] = {name: [] for name in PREDICTED_COLUMNS}
         for row, (probabilities, types) in zip(rows, self.detector.predict_rows(rows), strict=True):
             flagged = probabilities >= self.detector.threshold
             columns["predictions"].append(flagged.astype(np.int8))
             columns["probabilities"].append(probabilities)
             columns["predicted_types"].append([names[t] if f else None for t, f in zip(types, flagged, strict=True)])
-            columns["in_training"].append(row["id"] in self.trained_ids)
-            columns["text_in_training"].append(None)
+            trained = row["id"] in self.trained_ids
+            columns["in_training"].append(trained if seen else None)
+            columns["text_in_training"].append(seen.has_text(row["tokens"]) and not trained if seen else None)
             summary.count("tokens marked incorrect", times=int(flagged.sum()))
-        summary.count("rows that the model trained on", times=sum(columns["in_training"]))
+        summary.count("rows that the model trained on", times=columns["in_training"].count(True))
+        repeated = columns["text_in_training"].count(True)
+        summary.count("other rows whose sentence the model trained on", times=repeated)
         return pa.table({name: columns[name] for name in self.schema.names}, self.schema), summary

@@ -1,10 +1,20 @@
 """Rows as the networks take them."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.table import Row
+from gedprep.table import Row, Selection
+
+# The tokens on either side of a row, which a model reads but does not score.
+BEFORE, AFTER = "context:before", "context:after"
+PASSAGE_COLUMNS = ("recording", "document", "essay")
+# Where `predict` puts what a teacher says.
+TEACHER = "probabilities"
 
 
 def rows_of(batch: pa.Table) -> list[Row]:
@@ -15,6 +25,39 @@ def rows_of(batch: pa.Table) -> list[Row]:
         for row, cell in zip(rows, batch[name], strict=True):
             row[name] = _matrix(cell.values) if cell.is_valid else None
     return rows
+
+
+def batches_in_context(selection: Selection, columns: Sequence[str], size: int) -> Iterator[pa.Table]:
+    """The selection's batches, with up to `size` tokens of context. Rows of another part are never context."""
+    if not size:
+        yield from selection.batches(columns)
+        return
+    present = [name for name in PASSAGE_COLUMNS if name in selection.table.columns]
+    contexts = neighbours(selection.rows(["id", "tokens", *present]), size)
+    for batch in selection.batches(columns):
+        own = list(islice(contexts, len(batch)))
+        for side, name in enumerate((BEFORE, AFTER)):
+            batch = batch.append_column(name, pa.array([both[side] for both in own], pa.list_(pa.string())))
+        yield batch
+
+
+def neighbours(rows: Iterable[Row], size: int) -> Iterator[tuple[list[str], list[str]]]:
+    """For each row, the tokens before and after it in its document. Annotators' rows of one sentence count once."""
+    for _, passage in groupby(rows, lambda row: [row.get(name) for name in PASSAGE_COLUMNS]):
+        before: deque[str] = deque(maxlen=size)
+        waiting: deque[tuple[list[str], int]] = deque()
+        sentences = (
+            (key[1], len(list(same))) for key, same in groupby(passage, lambda row: (row["id"], row["tokens"]))
+        )
+        for sentence in chain(sentences, [None]):
+            waiting += [sentence] if sentence else []
+            while waiting:
+                after = list(islice(chain.from_iterable(tokens for tokens, _ in islice(waiting, 1, None)), size))
+                if sentence and len(after) < size and len(waiting) <= size:
+                    break
+                tokens, times = waiting.popleft()
+                yield from [(list(before), after)] * times
+                before += tokens
 
 
 def vector_type(kind: pa.DataType) -> bool:

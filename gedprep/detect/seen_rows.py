@@ -1,5 +1,6 @@
 """Recognising the rows that a model was trained on, without keeping their text."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,26 +10,44 @@ import numpy as np
 
 from gedprep.core.fingerprints import digest
 from gedprep.table import Row, Table
+from gedprep.text.tokenizer import sentence_key
+
+# `combine` renames ids that clash, and keeps the old ones.
+ID_COLUMNS = ("id", "original_id")
 
 
 @dataclass
 class SeenRows:
-    """Digests of each training row's id, of its id with its tokens, and of the corpus files behind them."""
+    """Sorted digests of each training row's id, of its id with its tokens, of the corpus files, and of its sentence."""
 
-    ids: set[int]
-    rows: set[int]
-    files: set[int]
+    ids: np.ndarray
+    rows: np.ndarray
+    files: np.ndarray
+    # Models of format 1 did not keep these.
+    texts: np.ndarray | None = None
 
     @classmethod
-    def of(cls, rows: list[Row], tables: Iterable[Table]) -> "SeenRows":
-        files = {digest(name, sha256) for table in tables for name, sha256 in _corpus_files(table)}
-        return cls({digest(row["id"]) for row in rows}, {digest(row["id"], row["tokens"]) for row in rows}, files)
+    def of(cls, rows: Iterable[Row], tables: Iterable[Table]) -> "SeenRows":
+        files = array("q", (digest(name, sha256) for table in tables for name, sha256 in _corpus_files(table)))
+        ids, whole, texts = array("q"), array("q"), array("q")
+        for row in rows:
+            ids.extend(map(digest, _ids(row)))
+            whole.extend(digest(id, row["tokens"]) for id in _ids(row))
+            texts.append(digest(sentence_key(row["tokens"])))
+        return cls(*(np.unique(np.array(digests, np.int64)) for digests in (ids, whole, files, texts)))
 
     def __or__(self, other: "SeenRows") -> "SeenRows":
-        return SeenRows(self.ids | other.ids, self.rows | other.rows, self.files | other.files)
+        ours, theirs = self.to_arrays(), other.to_arrays()
+        return SeenRows(**{name: np.union1d(ours[name], theirs[name]) for name in ours.keys() & theirs.keys()})
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {name: np.array(sorted(digests), np.int64) for name, digests in vars(self).items()}
+        return {name: digests for name, digests in vars(self).items() if digests is not None}
+
+    def has_row(self, row: Row) -> bool:
+        return _holds(self.rows, row["id"], row["tokens"])
+
+    def has_text(self, tokens: Iterable[str]) -> bool | None:
+        return None if self.texts is None else _holds(self.texts, sentence_key(tokens))
 
     def ids_in(self, table: Table) -> set[str]:
         """The ids of the table's rows that were trained on.
@@ -37,21 +56,31 @@ class SeenRows:
         sentence. So ids with one stem count as ours if they come from the very same file, however it was tokenised,
         or if most of those that recur have the same tokens too.
         """
-        same_files = [name for name, sha256 in _corpus_files(table) if digest(name, sha256) in self.files]
+        same_files = [name for name, sha256 in _corpus_files(table) if _holds(self.files, name, sha256)]
         recurring = {
-            row["id"]: digest(row["id"], row["tokens"]) in self.rows
-            for row in table.rows(["id", "tokens"])
-            if digest(row["id"]) in self.ids
+            (row["id"], id): _holds(self.rows, id, row["tokens"])
+            for row in table.rows(["tokens", *(name for name in ID_COLUMNS if name in table.columns)])
+            for id in _ids(row)
+            if _holds(self.ids, id)
         }
         lead: Counter[str] = Counter()
-        for id, same_tokens in recurring.items():
+        for (_, id), same_tokens in recurring.items():
             lead[_stem(id)] += 1 if same_tokens else -1
         our_stems = {stem for stem in lead if any(name == stem or name.startswith(f"{stem}.") for name in same_files)}
         return {
-            id
-            for id, same_tokens in recurring.items()
+            present_id
+            for (present_id, id), same_tokens in recurring.items()
             if _stem(id) in our_stems or (same_tokens and (lead[_stem(id)] > 0 or bool(same_files)))
         }
+
+
+def _ids(row: Row) -> list[str]:
+    return [row[name] for name in ID_COLUMNS if row.get(name) is not None]
+
+
+def _holds(digests: np.ndarray, *values: object) -> bool:
+    place = digests.searchsorted(wanted := digest(*values))
+    return bool(place < len(digests) and digests[place] == wanted)
 
 
 def _stem(id: str) -> str:

@@ -32,6 +32,7 @@ class Settings(BaseModel):
     architecture: Literal["labeller", "transformer"] = "labeller"
     encoder: Name = ""
     piece_pooling: Literal["first", "last", "mean"] = "first"
+    spacing: Literal["natural", "spaced", "words"] = "spaced"
     features: Items[str] = ()
     objectives: Items[str] = ()
     hidden_size: PositiveInt = 50
@@ -51,6 +52,13 @@ class Settings(BaseModel):
     integration: Literal["input", "output"] = "input"
 
     frozen_share: Annotated[float, Field(ge=0, le=1)] = 0
+    context: Annotated[int, Field(ge=0, le=200)] = 0
+    gradient_checkpointing: bool = False
+
+    annotators: Literal["each", "soft"] = "each"
+    distillation: Annotated[float, Field(ge=0, le=1)] = 0
+    averaging: Share = 0
+    refit: bool = False
 
     optimizer: Literal["adadelta", "adam"] = "adadelta"
     learning_rate: Annotated[float, Field(gt=0)] = 1.0
@@ -58,6 +66,7 @@ class Settings(BaseModel):
     weight_decay: Weight = 0
     max_gradient_norm: Weight = 0
     batch_size: PositiveInt = 32
+    accumulation: PositiveInt = 1
     epochs: PositiveInt = 200
     min_steps: NonNegativeInt = 100
     patience: PositiveInt = 7
@@ -82,6 +91,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "architecture": "transformer",
         "encoder": "roberta-base",
         "piece_pooling": "mean",
+        "spacing": "natural",
         "dropout": 0.1,
         "optimizer": "adam",
         "learning_rate": 4e-5,
@@ -93,13 +103,19 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+# For tables that are not all English.
+MULTILINGUAL_ENCODERS = {"roberta-base": "xlm-roberta-base", "bert-base-cased": "bert-base-multilingual-cased"}
+
 # What may differ between a model and one that is fine-tuned from it.
 OPTIMISATION = frozenset(
     {
         *("optimizer", "learning_rate", "schedule", "weight_decay", "max_gradient_norm", "batch_size", "epochs"),
         *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_share"),
+        *("objectives", "context", "gradient_checkpointing", "annotators", "distillation", "averaging", "refit"),
+        "accumulation",
     }
 )
+_TRANSFORMER_ONLY = frozenset({"frozen_share", "context", "gradient_checkpointing"})
 _CONTEXTUAL_ONLY = frozenset({"layers", "layer_pooling", "integration"})
 _LABELLER_ONLY = _CONTEXTUAL_ONLY | {
     *("word_vectors", "word_size", "character_size", "character_lstm_size", "character_output_size", "lstm_size"),
@@ -107,9 +123,12 @@ _LABELLER_ONLY = _CONTEXTUAL_ONLY | {
 }
 
 
-def resolve_settings(preset: str, changes: Mapping[str, Any]) -> Settings:
+def resolve_settings(preset: str, changes: Mapping[str, Any], lang: str = "en") -> Settings:
     check_choice("--preset", preset, PRESETS)
-    return change_settings(Settings(**PRESETS[preset]), changes)
+    values = PRESETS[preset]
+    if lang != "en" and "encoder" in values:
+        values = values | {"encoder": MULTILINGUAL_ENCODERS[values["encoder"]]}
+    return change_settings(Settings(**values), changes)
 
 
 def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
@@ -134,9 +153,9 @@ def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
         if not settings.encoder:
             raise GedprepError("the transformer preset needs an --encoder")
     else:
-        idle, reason = {"frozen_share"}, "applies only to the transformer preset"
-        if not settings.encoder and "frozen_share" not in changes:
-            idle, reason = {*_CONTEXTUAL_ONLY, "piece_pooling"}, "needs an --encoder"
+        idle, reason = set(_TRANSFORMER_ONLY), "applies only to the transformer preset"
+        if not settings.encoder and idle.isdisjoint(changes):
+            idle, reason = {*_CONTEXTUAL_ONLY, "piece_pooling", "spacing"}, "needs an --encoder"
     if unused := sorted(idle.intersection(changes)):
         raise GedprepError(f"the setting {unused[0]} {reason}")
     if settings.weight_decay and settings.optimizer != "adam":

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from gedprep.text.scripts import WIDE_PUNCTUATION, has_unspaced
 from gedprep.text.tokenizer import Span, fold
 
 _ATTACHES_LEFT = re.compile(r"[.,;:!?…%)\]}،؛؟।]+|n'?t|'(s|m|d|re|ve|ll)", re.IGNORECASE)
 _ATTACHES_RIGHT = frozenset("([{¿¡$£")
 _QUOTE_KINDS = {'"': '"', "''": '"', "«": "«", "»": "«", "'": "'"}
-# Thai, CJK punctuation, kana, ideographs and full-width forms.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]")
 
 
 def detokenize(tokens: Sequence[str]) -> tuple[str, list[Span]]:
@@ -39,7 +38,11 @@ def _spaces_before(tokens: Sequence[str]) -> list[bool]:
             left = right = previous[-1:].isalnum() and following[:1].isalnum()
         elif token in ("$", "£") and previous.isdigit() and not following[:1].isdigit():
             left, right = True, False
-        unspaced = _UNSPACED.match(token) and _UNSPACED.match(previous[-1:])
+        unspaced = _is_unspaced(token[:1]) and _is_unspaced(previous[-2:])
         spaces.append(not (held or left or unspaced))
         held = right
     return spaces
+
+
+def _is_unspaced(text: str) -> bool:
+    return not text.isascii() and (has_unspaced(text) or WIDE_PUNCTUATION.search(text) is not None)

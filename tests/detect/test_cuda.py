@@ -19,9 +19,12 @@ def test_a_model_from_the_device_learns_and_agrees_with_the_cpu(
         "words": ("rei2017", sizes | {"learning_rate": 10, "objectives": "error_types,fold"}),
         "bert": ("bell2019", sizes | {"optimizer": "adam", "learning_rate": 0.02, "encoder": encoders["bert"]}),
         "elmo": ("bell2019", sizes | {"optimizer": "adam", "learning_rate": 0.02, "encoder": f"elmo:{elmo}"}),
-        "transformer": ("transformer", {"learning_rate": 0.005, "encoder": encoders["roberta"]}),
+        "transformer": (
+            "transformer",
+            {"learning_rate": 0.005, "encoder": encoders["roberta"], "frozen_share": 0.75, "epochs": 14},
+        ),
     }[kind]
-    table, settings = save("t", agreement(64)), settings | {"epochs": 6, "batch_size": 8}
+    table, settings = save("t", agreement(64)), {"epochs": 6, "batch_size": 8} | settings
     model = gedprep.train(table, tmp_path / "m", preset=preset, settings=settings, device=device)
     sentences = [["They", "are", "the", "late", "."], ["He", "is", "old", "."] * 20]
     there, here = (np.concatenate(load_detector(model, own).probabilities(sentences)) for own in (device, "cpu"))

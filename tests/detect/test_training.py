@@ -87,10 +87,18 @@ def test_dev_is_held_out_in_whole_documents(save, agreement, small, tmp_path):
     assert not trained & held
 
 
-@pytest.mark.parametrize("preset", ["rei2017", "transformer"])
-def test_a_killed_run_ends_where_an_unbroken_one_does(preset, save, agreement, encoders, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("preset", "more", "fatal"),
+    [("rei2017", {"refit": True}, 14), ("rei2017", {}, 5), ("transformer", {"averaging": 0.9}, 5)],
+)
+def test_a_killed_run_ends_where_an_unbroken_one_does(
+    preset, more, fatal, save, agreement, encoders, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("gedprep.detect.training.spool.BLOCK_ROWS", 4)
+    monkeypatch.setattr("gedprep.detect.training.spool.POOL_BLOCKS", 3)
     settings = {"epochs": 3, "batch_size": 8, "checkpoint_seconds": 0}
     own = {"lstm_size": 8, "word_size": 8} if preset == "rei2017" else {"encoder": encoders["bert"]}
+    own |= more
     table = save("train", agreement(28))
 
     def weights(name, seed=1):
@@ -101,7 +109,7 @@ def test_a_killed_run_ends_where_an_unbroken_one_does(preset, save, agreement, e
 
     def step_until_killed(self, batch):
         steps.append(self.run_state.steps)
-        if len(steps) == 5:
+        if len(steps) == fatal:
             raise KeyboardInterrupt
         return step(self, batch)
 
@@ -110,7 +118,7 @@ def test_a_killed_run_ends_where_an_unbroken_one_does(preset, save, agreement, e
         weights("killed")
     assert not (tmp_path / "killed").exists()
     torch.testing.assert_close(weights("killed"), unbroken, atol=0, rtol=0)
-    assert steps[:7] == [0, 1, 2, 3, 4, 4, 5]
+    assert steps[fatal - 2] + 1 == steps[fatal - 1] == steps[fatal]
     assert any(not own.equal(unbroken[name]) for name, own in weights("other", seed=2).items())
 
 

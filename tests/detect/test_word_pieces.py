@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import gedprep
 from gedprep.detect import load_detector
 from gedprep.detect.batching import inference_batches, training_batches
-from gedprep.detect.models.word_pieces import PieceReader, load_config, load_encoder, windows
+from gedprep.detect.models.word_pieces import PieceReader, load_config, load_encoder
+from gedprep.detect.pieces import windows
 
 ARCHITECTURES = ["bert", "roberta", "gpt2", "xlnet"]
 
@@ -68,6 +69,12 @@ def test_odd_tokens_have_pieces_and_typed_marks_stay_text(architecture, special,
 def test_the_last_of_700_words_is_found_wrong(save, encoders, tmp_path):
     tokens, labels = ["They", "are", "late"] * 233 + ["the"], [0] * 699 + [1]
     table = save("t", [{"tokens": tokens, "labels": labels}])
-    settings = {"learning_rate": 0.02, "epochs": 40, "encoder": encoders["roberta"], "frozen_share": 0.75}
+    settings = {
+        "learning_rate": 0.2,
+        "epochs": 60,
+        "patience": 60,
+        "encoder": encoders["roberta"],
+        "frozen_share": 1,
+    }
     detector = load_detector(gedprep.train(table, tmp_path / "m", dev=table, settings=settings))
     assert [int(own >= detector.threshold) for own in detector.probabilities([tokens])[0]] == labels

@@ -36,7 +36,7 @@ def test_a_model_predicts_as_it_did(model, stored, tmp_path):
     rows = list(gedprep.predict(stored / model, stored / "table.parquet", tmp_path / "p", device="cpu").rows())
     expected = json.loads((stored / "probabilities.json").read_text())[model]
     assert [row["probabilities"] for row in rows] == [pytest.approx(own, abs=1e-3) for own in expected]
-    assert all(row["in_training"] for row in rows)
+    assert all(row["in_training"] and row["text_in_training"] is None for row in rows)
 
 
 def test_a_study_keeps_its_submissions(stored, tmp_path):

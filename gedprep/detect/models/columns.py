@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from gedprep.core.edits import edits_from_cell
 from gedprep.core.errors import GedprepError
 from gedprep.table import Row, Table
 
@@ -17,6 +18,8 @@ MASKED = -100
 KINDS = ("onehot", "real", "log", "raw")
 MAX_CATEGORIES = 10_000
 DEFAULT_WEIGHT = 0.1
+# Not a column, but what `edits` does to each token. Beyond the commonest, corrections are too rare to learn.
+CORRECTIONS, _MAX_CORRECTIONS = "corrections", 1000
 
 
 @dataclass
@@ -34,8 +37,9 @@ class ColumnCode:
     def parse(cls, written: str, table: Table, *, objective: bool) -> "ColumnCode":
         """`COLUMN[:KIND]`, and for an objective `[:WEIGHT]` after that."""
         name, *options = (part.strip() for part in written.split(":"))
-        column = table.column_named(name)
-        stored = table.schema.field(column).type
+        derived = name.casefold() == CORRECTIONS and name not in table.columns
+        column = "edits" if derived else table.column_named(name)
+        stored = pa.string() if derived else table.schema.field(column).type
         value = stored.value_type if pa.types.is_list(stored) or pa.types.is_large_list(stored) else stored
         if pa.types.is_nested(value):
             raise GedprepError(f"column {column!r} holds {value}; a feature or objective needs text or numbers")
@@ -50,17 +54,21 @@ class ColumnCode:
                 raise GedprepError(f"in {written!r}, {option!r} must be one of {', '.join(KINDS)}{weight}")
         return code
 
-    def fitted(self, rows: Sequence[Row]) -> "ColumnCode":
+    def fitted(self, rows: Iterable[Row]) -> "ColumnCode":
         if self.kind == "onehot":
             counts = Counter(value for row in rows for value in self._names(row) if value is not None)
-            known = len(counts)
-            code = replace(self, categories=sorted(counts, key=lambda name: (-counts[name], name))[:MAX_CATEGORIES])
+            known, most = len(counts), _MAX_CORRECTIONS if self.column == "edits" else MAX_CATEGORIES
+            code = replace(self, categories=sorted(counts, key=lambda name: (-counts[name], name))[:most])
         else:
-            numbers = np.concatenate([self._numbers(row) for row in rows])
-            numbers = numbers[~np.isnan(numbers)]
-            known, code = len(numbers), self
+            known, mean, squares = 0, 0.0, 0.0
+            # Welford's running variance, as the rows need not fit in memory.
+            for number in (number for row in rows for number in self._numbers(row).tolist() if not math.isnan(number)):
+                known, step = known + 1, number - mean
+                mean += step / known
+                squares += step * (number - mean)
+            code = self
             if known and self.kind != "raw":
-                code = replace(self, mean=float(numbers.mean()), deviation=float(numbers.std()) or 1.0)
+                code = replace(self, mean=mean, deviation=math.sqrt(squares / known) or 1.0)
         if not known:
             raise GedprepError(f"column {self.column!r} is null in every training row")
         return code
@@ -93,7 +101,7 @@ class ColumnCode:
 
     def _values(self, row: Row) -> list[Any]:
         """A column with one value per row gives it to every token."""
-        cell = row[self.column]
+        cell = _corrections(row) if self.column == "edits" else row[self.column]
         if not isinstance(cell, list):
             return [cell] * len(row["tokens"])
         if len(cell) != len(row["tokens"]):
@@ -103,7 +111,9 @@ class ColumnCode:
     def _names(self, row: Row) -> list[str | None]:
         names = [_category(value) for value in self._values(row)]
         if self.column == "error_types" and row.get("labels"):
-            # There a null on a correct token is a value: no error.
+            # There a null on a correct token is a value, no error, unless the corpus gives no types at all.
+            if 1 in row["labels"] and not any(names):
+                return names
             return ["c" if label == 0 else name for name, label in zip(names, row["labels"], strict=True)]
         return names
 
@@ -114,6 +124,21 @@ class ColumnCode:
             raise GedprepError(f"in row {row['id']}, column {self.column!r} is not a number; use :onehot") from None
         numbers[np.isinf(numbers)] = math.nan
         return np.sign(numbers) * np.log1p(np.abs(numbers)) if self.kind == "log" else numbers
+
+
+def _corrections(row: Row) -> list[str | None] | None:
+    """`=` for a correct token, `>new` for a replaced or deleted one, and `+new` where words are missing before it."""
+    if row["edits"] is None or row["labels"] is None:
+        return None
+    last = len(row["tokens"]) - 1
+    made: dict[int, str | None] = {}
+    # An edit that covers a token outranks an insertion, as it does for the token's type.
+    for edit in sorted(edits_from_cell(row["edits"]), key=lambda edit: edit.start < edit.end):
+        name = "+>"[edit.start < edit.end] + " ".join(edit.correction_tokens).lower()
+        made |= dict.fromkeys(
+            range(edit.start, edit.end) or [min(edit.start, last)], None if edit.uncorrected else name
+        )
+    return ["=" if label == 0 else made.get(at) if label else None for at, label in enumerate(row["labels"])]
 
 
 def _category(value: Any) -> str | None:

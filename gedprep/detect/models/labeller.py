@@ -122,7 +122,7 @@ class Labeller(Network):
         onward, backward = self.character_lstm(projected, items, lengths)
         after = np.cumsum(lengths)
         ends = torch.cat([onward[self.joined([after - 1])], backward[self.joined([after - lengths])]], -1)
-        places = torch.tensor([place[token] for token in tokens], device=self.device)
+        places = self.joined([np.array([place[token] for token in tokens])])
         return self.character_output(ends).tanh().index_select(0, places)
 
     def _lm_loss(

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from gedprep.detect.hardware import on_device
 from gedprep.detect.models.columns import MASKED, ColumnCode
 from gedprep.table import Row
 
@@ -23,7 +25,7 @@ class Example:
     # Whatever the network's `prepare` made.
     inputs: Any
     features: list[np.ndarray]
-    # The class, and then each auxiliary objective. Empty outside training.
+    # Each class's share, all 0 for a masked token; and then each auxiliary objective. Empty outside training.
     targets: list[np.ndarray]
 
 
@@ -55,21 +57,33 @@ class Network(nn.Module, ABC):
         return next(self.parameters()).device
 
     def forward(self, batch: Sequence[Example]) -> torch.Tensor:
-        """Each token's class probabilities."""
-        return self.heads[0](self.states(batch)[0]).float().softmax(-1)
-
-    def loss(self, batch: Sequence[Example]) -> torch.Tensor:
-        """Summed over tokens."""
+        """The loss, summed over tokens."""
         states, own_loss = self.states(batch)
-        classes, *others = (self.joined(arrays) for arrays in zip(*(e.targets for e in batch), strict=True))
-        loss = summed_cross_entropy(self.heads[0](states), classes) + own_loss
+        shares, *others = (self.joined(arrays) for arrays in zip(*(e.targets for e in batch), strict=True))
+        loss = own_loss - (shares * self.heads[0](states).float().log_softmax(-1)).sum()
         for code, head, targets in zip(self.objectives, list(self.heads)[1:], others, strict=True):
             if code.kind == "onehot":
                 loss = loss + code.weight * summed_cross_entropy(head(states), targets)
             else:
-                known = ~targets.isnan()
-                loss = loss + code.weight * (head(states)[known, 0].float() - targets[known]).square().sum()
+                misses = (head(states)[:, 0].float() - targets.nan_to_num()).masked_fill(targets.isnan(), 0)
+                loss = loss + code.weight * misses.square().sum()
         return loss
+
+    def logits(self, batch: Sequence[Example]) -> torch.Tensor:
+        return self.heads[0](self.states(batch)[0]).float()
+
+    @torch.no_grad()
+    def calibrate(self, scale: float, shift: float) -> None:
+        """Scale the logits, and shift that of the correct class. In the weights, this goes wherever the model does."""
+        layer = _output_layer(self.heads[0])
+        layer.weight.mul_(scale)
+        layer.bias.mul_(scale)[0].add_(shift)
+
+    def new_head(self, outputs: int) -> nn.Module:
+        """Like the head for the classes, but with an untrained output layer."""
+        head = deepcopy(self.heads[0])
+        layer = nn.Linear(_output_layer(head).in_features, outputs, device=self.device)
+        return nn.Sequential(*list(head)[:-1], layer) if isinstance(head, nn.Sequential) else layer
 
     def feature_vectors(self, batch: Sequence[Example]) -> list[torch.Tensor]:
         columns = zip(*(example.features for example in batch), strict=True)
@@ -79,7 +93,11 @@ class Network(nn.Module, ABC):
         ]
 
     def joined(self, arrays: Sequence[np.ndarray]) -> torch.Tensor:
-        return torch.from_numpy(np.concatenate(arrays)).to(self.device)
+        return on_device(np.concatenate(arrays), self.device)
+
+
+def _output_layer(head: Any) -> Any:
+    return head[-1] if isinstance(head, nn.Sequential) else head
 
 
 def summed_cross_entropy(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

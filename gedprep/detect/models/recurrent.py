@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from gedprep.detect.hardware import on_device
+
 
 class BiLSTM(nn.Module):
     """Computes what `nn.LSTM` does, with TensorFlow's initialisation.
@@ -43,11 +45,11 @@ class BiLSTM(nn.Module):
         # By time, and then longest sequence first, so that those still running are always the first ones.
         times = (positions, lengths[owners] - 1 - positions)
         orders = np.stack([np.lexsort((owners, -lengths[owners], time)) for time in times])
-        rows = torch.from_numpy(2 * items[orders] + [[0], [1]]).to(projected.device)
+        rows = on_device(2 * items[orders] + [[0], [1]], projected.device)
         gates = projected.view(-1, 4 * self.size).index_select(0, rows.flatten()).unflatten(0, (2, -1))
         with torch.autocast(projected.device.type, enabled=False):
             states = _Recurrence.apply(gates, self.state_weights, np.bincount(positions).tolist())
-        places = torch.from_numpy(np.argsort(orders)).to(projected.device)
+        places = on_device(np.argsort(orders), projected.device)
         return tuple(own.index_select(0, at) for own, at in zip(states.unbind(), places, strict=True))
 
 

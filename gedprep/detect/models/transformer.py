@@ -6,10 +6,13 @@ from pathlib import Path
 import torch
 from torch import nn
 
+from gedprep.core.errors import GedprepError
+from gedprep.core.summary import log
 from gedprep.detect.models.columns import ColumnCode
 from gedprep.detect.models.dropout import replace_dropout
 from gedprep.detect.models.network import Example, Network, tanh_head
-from gedprep.detect.models.word_pieces import PieceReader, Pieces, load_config, load_encoder
+from gedprep.detect.models.word_pieces import PieceReader, load_config, load_encoder, trained_head
+from gedprep.detect.pieces import Pieces
 from gedprep.detect.settings import Settings
 from gedprep.table import Row
 
@@ -28,8 +31,15 @@ class Transformer(Network):
         super().__init__(features, objectives)
         name = str(saved_in / _ENCODER_FOLDER) if saved_in else settings.encoder
         config = load_config(name)
-        self.reader = PieceReader(name, config, settings.piece_pooling)
+        self.reader = PieceReader(name, config, settings.piece_pooling, settings.spacing)
         self.encoder = load_encoder(name, config, weights=saved_in is None)
+        if saved_in is None and (head := trained_head(config)):
+            as_it_is = "; to keep it, give that name to `predict` or `check` as MODEL" * ("Token" in head)
+            log.warning(f"warning: the trained head of {name} ({head}) is dropped, and a new one learnt{as_it_is}")
+        if settings.gradient_checkpointing:
+            if not self.encoder.supports_gradient_checkpointing:
+                raise GedprepError(f"{settings.encoder} does not support gradient_checkpointing")
+            self.encoder.gradient_checkpointing_enable({"use_reentrant": False})
         self.dropout = nn.Dropout(settings.dropout)
         size = config.hidden_size + self.feature_size
         # Only through a hidden layer can a feature change what the encoder's state means.
@@ -50,7 +60,7 @@ class Transformer(Network):
             getattr(self.encoder, "embeddings", nn.Identity()).requires_grad_(False)
 
     def prepare(self, rows: Sequence[Row], keep: bool) -> list[Pieces]:
-        return self.reader.split([row["tokens"] for row in rows])
+        return self.reader.split_rows(rows)
 
     def cost(self, example: Example) -> int:
         return example.length and len(example.inputs.ids) + 2

@@ -2,28 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from torch.nn.utils.rnn import pad_sequence
 from transformers.utils import cached_file
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.fingerprints import content_hash
-from gedprep.detect.batching import inference_batches
+from gedprep.core.summary import log
+from gedprep.detect.batching import GPU_INFERENCE_TOKENS
+from gedprep.detect.hardware import on_device
+from gedprep.detect.pieces import Layout, Pieces, PieceSplitter
 
 MAX_WINDOW = 512
-MAX_TOKEN_PIECES = 32
-_PIECES_PER_PASS = 4096
-_REMEMBERED_WORDS = 500_000
+_CPU_PIECES_PER_PASS = 4096
 
 
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def loading(name: str, what: str = "encoder") -> Iterator[None]:
     """Turn a failure into one line, and silence the report on the pre-training head that goes unused."""
     logs = transformers.logging
     verbosity, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
@@ -33,7 +32,7 @@ def loading(name: str) -> Iterator[None]:
         yield
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
-        raise GedprepError(f"cannot load the encoder {name}, from a folder or the Hugging Face hub: {cause}") from None
+        raise GedprepError(f"cannot load the {what} {name}, from a folder or the Hugging Face hub: {cause}") from None
     finally:
         logs.set_verbosity(verbosity)
         if bars:
@@ -62,111 +61,64 @@ def load_encoder(name: str, config: Any, *, weights: bool = True) -> Any:
     with loading(name):
         if not weights:
             return transformers.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
-        return transformers.AutoModel.from_pretrained(name, config=config, trust_remote_code=False, dtype=torch.float32)
+        model, report = transformers.AutoModel.from_pretrained(
+            name, config=config, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+        )
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        log.warning(f"warning: {name} lacks {len(missing):,} weights, such as {missing[0]}, which start at random")
+    return model
 
 
-class Pieces(NamedTuple):
-    """A sentence's piece ids, without special pieces, and how many of them each token has."""
-
-    ids: np.ndarray
-    counts: np.ndarray
-
-
-class Window(NamedTuple):
-    """The model reads pieces `start` to `end`, and its states are used from `keep_start` to `keep_end`."""
-
-    start: int
-    end: int
-    keep_start: int
-    keep_end: int
+def trained_head(config: Any) -> str | None:
+    """The task that the checkpoint was fine-tuned for, if any."""
+    tasks = ("Classification", "QuestionAnswering", "MultipleChoice")
+    return next((name for name in config.architectures or () if name.endswith(tasks)), None)
 
 
-def windows(length: int, size: int) -> list[Window]:
-    """Windows that overlap by half. Each piece is kept from the one in which it has the most context."""
-    if length <= size:
-        return [Window(0, length, 0, length)]
-    starts = [*range(0, length - size, max(size // 2, 1)), length - size]
-    seams = [0, *((starts[at] + size + starts[at + 1]) // 2 for at in range(len(starts) - 1)), length]
-    return [Window(start, start + size, seams[at], seams[at + 1]) for at, start in enumerate(starts)]
-
-
-class PieceReader:
-    def __init__(self, name: str, config: Any, pooling: str) -> None:
+class PieceReader(PieceSplitter):
+    def __init__(self, name: str, config: Any, pooling: str, spacing: str = "words") -> None:
+        options = {"add_prefix_space": True} if spacing == "words" else {}
         with loading(name):
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, add_prefix_space=True, trust_remote_code=False
-            )
-        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise GedprepError(f"the encoder {name} has no tokenizer files")
-        self.pooling = pooling
-        self._known: dict[str, list[int]] = {}
-        self._unknown = self.tokenizer.unk_token_id or 0
-        self._padding = self.tokenizer.pad_token_id or 0
-        sample = self.tokenizer(["a"], is_split_into_words=True, return_special_tokens_mask=True)
+        backend = getattr(tokenizer, "backend_tokenizer", None)
+        if backend is None and spacing != "words":
+            log.warning(f"warning: the tokenizer of {name} gives no offsets, so it reads as with spacing=words")
+            spacing = "words"
+        sample = tokenizer("a", return_special_tokens_mask=True)
         plain = [at for at, special in enumerate(sample["special_tokens_mask"]) if not special]
-        self._before, self._after = sample["input_ids"][: plain[0]], sample["input_ids"][plain[-1] + 1 :]
+        opening, closing = sample["input_ids"][: plain[0]], sample["input_ids"][plain[-1] + 1 :]
         # RoBERTa's first two positions are reserved. XLNet has no limit, and says -1.
         positions = getattr(config, "max_position_embeddings", -1)
-        limit = min(MAX_WINDOW, self.tokenizer.model_max_length, positions - 2 if positions > 0 else MAX_WINDOW)
-        self._window = limit - len(self._before) - len(self._after)
+        limit = min(MAX_WINDOW, tokenizer.model_max_length, positions - 2 if positions > 0 else MAX_WINDOW)
+        window = limit - len(opening) - len(closing)
+        unknown, padding = tokenizer.unk_token_id or 0, tokenizer.pad_token_id or 0
+        super().__init__(backend, Layout(spacing, pooling, window, opening, closing, unknown, padding))
+        self.tokenizer = tokenizer
 
-    def split(self, sentences: Sequence[Sequence[str]]) -> list[Pieces]:
-        """A token that the tokenizer would drop, such as a soft hyphen, becomes the unknown piece."""
-        if len(self._known) > _REMEMBERED_WORDS:
-            self._known.clear()
-        if new := list(set(chain.from_iterable(sentences)).difference(self._known)):
-            encoded = self.tokenizer(
-                [[word] for word in new],
-                is_split_into_words=True,
-                add_special_tokens=False,
-                split_special_tokens=True,
-                verbose=False,
-            )
-            for word, ids in zip(new, encoded["input_ids"], strict=True):
-                self._known[word] = ids[:MAX_TOKEN_PIECES] or [self._unknown]
-        split = ([self._known[token] for token in tokens] for tokens in sentences)
-        return [
-            Pieces(np.fromiter(chain.from_iterable(words), np.int64), np.fromiter(map(len, words), np.int64))
-            for words in split
-        ]
+    def encode_words(self, words: list[str]) -> list[list[int]]:
+        if self.backend is not None:
+            return super().encode_words(words)
+        options = {"is_split_into_words": True, "add_special_tokens": False, "split_special_tokens": True}
+        return self.tokenizer([[word] for word in words], verbose=False, **options)["input_ids"]
 
     def token_states(
         self, model: Any, sentences: Sequence[Pieces], layers: Sequence[int] | None = None
     ) -> torch.Tensor:
         """A row for each token of each sentence: the last layer, or `layers` side by side."""
-        inputs, kept = [], []
-        for ids, _ in sentences:
-            for window in windows(len(ids), self._window):
-                inputs.append(torch.tensor([*self._before, *ids[window.start : window.end].tolist(), *self._after]))
-                shift = len(self._before) - window.start
-                kept.append(range(window.keep_start + shift, window.keep_end + shift))
-        states, order = [], []
-        firsts = np.cumsum([0, *map(len, kept)])
-        lengths = [len(ids) for ids in inputs]
-        at_once = len(inputs) * max(lengths) <= _PIECES_PER_PASS
-        for batch in [list(range(len(inputs)))] if at_once else inference_batches(lengths, _PIECES_PER_PASS):
-            output = self._run(model, [inputs[at] for at in batch], layers)
-            places = [row * output.shape[1] + place for row, at in enumerate(batch) for place in kept[at]]
-            states.append(output.flatten(0, 1)[torch.tensor(places, device=output.device)])
-            order += [piece for at in batch for piece in range(firsts[at], firsts[at + 1])]
-        pieces = torch.cat(states)
-        if not at_once:
-            pieces = pieces[torch.from_numpy(np.argsort(order)).to(pieces.device)]
-        counts = torch.from_numpy(np.concatenate([sentence.counts for sentence in sentences])).to(pieces.device)
-        return self._pool(pieces, counts)
-
-    def _run(self, model: Any, inputs: list[torch.Tensor], layers: Sequence[int] | None) -> torch.Tensor:
-        ids = pad_sequence(inputs, batch_first=True, padding_value=self._padding)
-        mask = pad_sequence([torch.ones_like(row) for row in inputs], batch_first=True)
-        output = model(
-            input_ids=ids.to(model.device), attention_mask=mask.to(model.device), output_hidden_states=bool(layers)
-        )
-        return torch.cat([output.hidden_states[layer] for layer in layers], -1) if layers else output.last_hidden_state
-
-    def _pool(self, pieces: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
-        if self.pooling == "mean":
-            owners = torch.repeat_interleave(counts)
-            sums = torch.zeros(len(counts), pieces.shape[1], device=pieces.device).index_add(0, owners, pieces.float())
-            return sums / counts[:, None]
-        ends = counts.cumsum(0)
-        return pieces[ends - 1 if self.pooling == "last" else ends - counts]
+        device = model.device
+        budget = _CPU_PIECES_PER_PASS if device.type == "cpu" else GPU_INFERENCE_TOKENS
+        batches, places, counts = self.reading(sentences, budget, together=True)
+        outputs = []
+        for ids, mask in batches:
+            inputs = {"input_ids": on_device(ids, device), "attention_mask": on_device(mask, device)}
+            output = model(**inputs, output_hidden_states=bool(layers))
+            states = torch.cat([output.hidden_states[at] for at in layers], -1) if layers else output.last_hidden_state
+            outputs.append(states.flatten(0, 1))
+        pieces = torch.cat(outputs).index_select(0, on_device(places, device))
+        if self.layout.pooling != "mean":
+            return pieces
+        owners = on_device(np.repeat(np.arange(len(counts)), counts), device)
+        sums = torch.zeros(len(counts), pieces.shape[1], device=device).index_add(0, owners, pieces.float())
+        return sums / on_device(counts, device)[:, None]

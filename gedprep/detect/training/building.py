@@ -1,12 +1,12 @@
-"""An untrained detector, fitted to the vocabulary and the columns of its training rows."""
+"""The detector that a run starts with: a new one, fitted to its rows' words and columns, or a trained one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from gedprep.core.summary import Summary
-from gedprep.detect.detector import Detector
 from gedprep.detect.hardware import Hardware
 from gedprep.detect.models.columns import ColumnCode
 from gedprep.detect.models.contextual import open_source
@@ -14,9 +14,10 @@ from gedprep.detect.models.labeller import Labeller
 from gedprep.detect.models.network import Network
 from gedprep.detect.models.vocabulary import Vocabulary
 from gedprep.detect.models.word_vectors import read_word_vectors
-from gedprep.detect.seen_rows import SeenRows
+from gedprep.detect.runtimes.model_folder import load_model
+from gedprep.detect.runtimes.own_network import NetworkDetector
 from gedprep.detect.settings import Settings
-from gedprep.table import Row
+from gedprep.detect.training.spool import Spool
 
 
 def new_detector(
@@ -24,11 +25,11 @@ def new_detector(
     classes: int,
     features: Sequence[ColumnCode],
     objectives: Sequence[ColumnCode],
-    rows: Sequence[Row],
+    rows: Spool,
     hardware: Hardware,
     summary: Summary,
-) -> Detector:
-    features, objectives = ([code.fitted(rows) for code in codes] for codes in (features, objectives))
+) -> NetworkDetector:
+    features, objectives = ([_fitted(code, rows) for code in codes] for codes in (features, objectives))
     network: Network
     if settings.architecture == "transformer":
         from gedprep.detect.models.transformer import Transformer
@@ -36,7 +37,7 @@ def new_detector(
         torch.manual_seed(settings.seed)
         network = Transformer(settings, classes, features, objectives)
     else:
-        vocabulary = Vocabulary.of(row["tokens"] for row in rows)
+        vocabulary = Vocabulary.of(row["tokens"] for row in rows.rows("tokens"))
         pretrained = {}
         if settings.word_vectors:
             pretrained = read_word_vectors(Path(settings.word_vectors), vocabulary.words)
@@ -50,4 +51,35 @@ def new_detector(
         for number, word in enumerate(vocabulary.words, 1):
             if word in pretrained:
                 network.words.weight.data[number] = torch.from_numpy(pretrained[word])
-    return Detector(network.to(hardware.device), settings, classes, hardware, SeenRows(set(), set(), set()))
+    return NetworkDetector(network=network, settings=settings, classes=classes, hardware=hardware)
+
+
+def continued_detector(
+    model: Path,
+    settings: Settings,
+    classes: int,
+    objectives: Sequence[ColumnCode],
+    rows: Spool,
+    hardware: Hardware,
+    summary: Summary,
+) -> NetworkDetector:
+    """The saved model, with new output layers for classes and objectives that it lacks."""
+    detector = load_model(model, hardware, settings)
+    network = detector.network
+    torch.manual_seed(settings.seed)
+    if classes != detector.classes:
+        summary.notes.append(f"the output layer of {model}, for {detector.classes} classes, gave way to a new one")
+        network.heads[0], detector.classes = network.new_head(classes), classes
+    old = {(code.column, code.kind): (code, network.heads[at]) for at, code in enumerate(network.objectives, 1)}
+    codes, heads = [], []
+    for wanted in objectives:
+        code, head = old.pop((wanted.column, wanted.kind), None) or (_fitted(wanted, rows), None)
+        codes.append(replace(code, weight=wanted.weight))
+        heads.append(network.new_head(code.output_size) if head is None else head)
+    summary.notes += [f"the head of {model} for the objective {column} was dropped" for column, _ in old]
+    network.objectives, network.heads = codes, torch.nn.ModuleList([network.heads[0], *heads])
+    return detector
+
+
+def _fitted(code: ColumnCode, rows: Spool) -> ColumnCode:
+    return code.fitted(rows.rows("id", "tokens", "labels", code.column))

@@ -12,47 +12,67 @@ from torch import nn
 
 from gedprep.core.files import atomic_output
 
+Weights = dict[str, torch.Tensor]
+
 
 @dataclass
 class RunState:
-    """How far a run has come. `epoch` and `batch` count what is finished."""
+    """How far a run has come. `epoch`, `pool` and `batch` count what is finished, each within the one before."""
 
+    # The most that there will be.
+    epochs: int
     epoch: int = 0
+    pool: int = 0
     batch: int = 0
     steps: int = 0
+    # The next three are of the epoch under way.
+    share: float = 0.0
     loss: float = 0.0
+    tokens: int = 0
     seconds: float = 0.0
     rate_factor: float = 1.0
     stale_epochs: int = 0
     best_epoch: int = 0
     history: list[dict[str, Any]] = field(default_factory=list)
+    conclusions: dict[str, Any] = field(default_factory=dict)
+
+    def next_epoch(self) -> None:
+        self.epoch += 1
+        self.pool = self.batch = self.tokens = 0
+        self.share = self.loss = 0.0
 
 
-def trained_weights(network: nn.Module) -> dict[str, torch.Tensor]:
+def trained_weights(network: nn.Module) -> Weights:
     return {name: weights.detach() for name, weights in network.named_parameters() if weights.requires_grad}
 
 
+def copied(weights: Weights, device: torch.device | str = "cpu") -> Weights:
+    return {name: own.to(device, copy=True) for name, own in weights.items()}
+
+
 def save_checkpoint(
-    path: Path, run_state: RunState, network: nn.Module, optimizer: torch.optim.Optimizer, best: dict[str, torch.Tensor]
+    path: Path, run_state: RunState, network: nn.Module, optimizer: torch.optim.Optimizer, kept: dict[str, Weights]
 ) -> None:
-    sections = {"weights": trained_weights(network), "best": best, **optimizer.state_dict()["state"]}
+    sections = {"weights": trained_weights(network), **kept, **optimizer.state_dict()["state"]}
     tensors = {f"{section}/{name}": own[name].contiguous() for section, own in sections.items() for name in own}
     with atomic_output(path) as draft:
         save_file(tensors, draft, {"standing": json.dumps(asdict(run_state))})
 
 
 def load_checkpoint(
-    path: Path, network: nn.Module, optimizer: torch.optim.Optimizer
-) -> tuple[RunState, dict[str, torch.Tensor]]:
-    """Restore the network and the optimiser, and return the run_state and the best weights so far."""
-    sections: dict[str, dict[str, torch.Tensor]] = {"best": {}}
+    path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, kept: dict[str, Weights]
+) -> RunState:
+    """Restore the network, the optimiser and each section of `kept`."""
+    sections: dict[str, Weights] = {}
     with safe_open(path, "pt") as file:
         run_state = RunState(**json.loads(file.metadata()["standing"]))
         for key in file.keys():  # noqa: SIM118 - not a dict
             section, _, name = key.partition("/")
             sections.setdefault(section, {})[name] = file.get_tensor(key).clone()
     network.load_state_dict(sections.pop("weights"), strict=False)
-    best = sections.pop("best")
+    for section, own in kept.items():
+        for name, tensor in sections.pop(section, {}).items():
+            own[name] = tensor.to(own.get(name, tensor).device)
     state = {int(number): tensors for number, tensors in sections.items()}
     optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
-    return run_state, best
+    return run_state

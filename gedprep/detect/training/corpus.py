@@ -1,20 +1,27 @@
 """Which rows a run trains on, and which it tunes on."""
 
-from collections import Counter
+from array import array
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
+from gedprep.core.classes import token_classes
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.fingerprints import digest
 from gedprep.core.summary import Summary, log
-from gedprep.detect.rows import rows_of
-from gedprep.table import Row, Selection, Table
+from gedprep.detect.rows import batches_in_context
+from gedprep.detect.seen_rows import ID_COLUMNS
+from gedprep.detect.training.spool import Spool
+from gedprep.table import Selection, Table
 from gedprep.table.groups import GROUP_COLUMNS, group_of, joined_by_id
 
 DEV_SHARE = 0.1
 MAX_DEV_TOKENS = 30_000
 MAX_TRAINING_ROW_TOKENS = 5_000
+# Sentences that name no essay are held out in runs, which are long against an essay if the corpus is large.
+_LONGEST_RUN, _FEWEST_RUNS = 100, 200
 
 
 def training_rows(
@@ -24,8 +31,18 @@ def training_rows(
     part: str | None,
     columns: Sequence[str],
     summary: Summary,
-) -> tuple[list[Row], list[Row]]:
-    """The train and dev rows. A table with folds or a split gives only that part; any other is used whole."""
+    *,
+    classes: int = 2,
+    dev_classes: int = 2,
+    context: int = 0,
+    teacher: str | None = None,
+) -> tuple[Spool, Spool]:
+    """The train and dev rows. A table with folds or a split gives only that part; any other is used whole.
+
+    A training row without labels is kept if it has a value in the column `teacher`. The rows must have
+    the types that `classes` and `dev_classes` need.
+    """
+    usable = partial(_usable, columns=columns, context=context, summary=summary)
     if fold is not None and not any(table is not None and "fold" in table.columns for table in [*tables, dev]):
         tables[0].require("fold")
     if part is not None and fold is None and not any("split" in table.columns for table in tables):
@@ -35,7 +52,8 @@ def training_rows(
             log.warning(
                 f"warning: {table.name} has folds, but without --fold all of them are used and none is left to test on"
             )
-    train = [row for table in tables for row in _usable(_part(table, fold, part or "train"), columns, summary)]
+    parts = (_part(table, fold, part or "train") for table in tables)
+    train = Spool.of(batch for own in parts for batch in usable(own, classes=classes, teacher=teacher))
     if not train:
         raise GedprepError(f"there are no labelled rows to train on in {', '.join(table.name for table in tables)}")
     if dev is not None:
@@ -44,11 +62,12 @@ def training_rows(
         sources = []
     else:
         sources = [table for table in tables if ("split" if fold is None else "fold") in table.columns]
-    tuning = [row for table in sources for row in _usable(_part(table, fold, "dev"), columns, summary)]
+    tuning = Spool.of(batch for table in sources for batch in usable(_part(table, fold, "dev"), classes=dev_classes))
     if not tuning and sources and (dev is not None or fold is not None):
         raise input_error(sources[0].name, None, "there are no labelled dev rows to tune on")
     if not tuning:
-        train, tuning = _hold_out(train)
+        held = _held_out(train)
+        train, tuning = train.where(~held), train.where(held)
         summary.notes.append("the dev rows were held out of the training rows, in whole groups")
     summary.kept = len(train) + len(tuning)
     return train, tuning
@@ -60,39 +79,62 @@ def _part(table: Table, fold: int | None, part: str) -> Selection:
     return Selection(table, None, part if "split" in table.columns else None)
 
 
-def _usable(selection: Selection, columns: Sequence[str], summary: Summary) -> Iterator[Row]:
+def _usable(
+    selection: Selection,
+    columns: Sequence[str],
+    context: int,
+    summary: Summary,
+    classes: int = 2,
+    teacher: str | None = None,
+) -> Iterator[pa.Table]:
     table = selection.table
-    optional = [column for column in (*GROUP_COLUMNS, "error_types", "edits") if column in table.columns]
-    for batch in selection.batches(["id", "tokens", "labels", *columns, *optional]):
-        for row in rows_of(batch):
+    typed = ["error_types", "edits"] * (classes > 2)
+    checked = ["id", "tokens", "labels", *(name for name in (*typed, teacher) if name and name in table.columns)]
+    groups = [name for name in (*GROUP_COLUMNS, *ID_COLUMNS) if name in table.columns]
+    for batch in batches_in_context(selection, [*checked, *columns, *groups], context):
+        kept = []
+        for row in batch.select(checked).to_pylist():
             labels = set(row["labels"] or ()) - {None}
             if not labels <= {0, 1}:
                 raise input_error(table.name, None, f"row {row['id']} has labels other than 0 and 1")
             if len(row["tokens"]) > MAX_TRAINING_ROW_TOKENS:
                 limit = f"the limit for training is {MAX_TRAINING_ROW_TOKENS:,}"
                 raise input_error(table.name, None, f"row {row['id']} has {len(row['tokens']):,} tokens; {limit}")
-            if labels:
-                yield row
-            else:
+            if classes > 2:
+                # Types that do not fit the classes are refused now, and not hours into the run.
+                token_classes(row, classes)
+            kept.append(bool(labels or row.get(teacher)))
+            if not kept[-1]:
                 summary.drop("no labelled token", row["id"])
+        yield batch.filter(pa.array(kept, pa.bool_()))
 
 
-def _hold_out(rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The same groups whatever the seed and the row order."""
-    keys = np.array([digest(group_of(row)) for row in rows])
-    # Ids recur between corpora, so an id stands for one passage only together with its tokens.
-    groups = joined_by_id(keys, np.array([digest(row["id"], row["tokens"]) for row in rows])).tolist()
-    sizes: Counter[int] = Counter()
-    for group, row in zip(groups, rows, strict=True):
-        sizes[group] += len(row["tokens"])
-    if len(sizes) < 2:
-        column, value = group_of(rows[0])
-        raise GedprepError(f"all rows have the {column} {value!r}, so none can be held out; give --dev")
-    total = sizes.total()
-    wanted, held = min(DEV_SHARE * total, MAX_DEV_TOKENS), set()
-    for group in sorted(sizes):
-        if wanted > 0 and sizes[group] <= total / 2:
-            held.add(group)
-            wanted -= sizes[group]
-    grouped = list(zip(groups, rows, strict=True))
-    return [row for group, row in grouped if group not in held], [row for group, row in grouped if group in held]
+def _held_out(rows: Spool) -> np.ndarray:
+    """Whether each row is a dev row. The seed plays no part, nor does the order of rows that name their group."""
+    keys, passages, sizes, loose = array("q"), array("q"), array("q"), array("b")
+    for row in rows.rows("tokens", "labels", *GROUP_COLUMNS):
+        keys.append(digest(group := group_of(row)))
+        # Ids recur between corpora, so an id stands for one passage only together with its tokens.
+        passages.append(digest(row["id"], row["tokens"]))
+        sizes.append(len(row["tokens"]) * any(label is not None for label in row["labels"] or ()))
+        loose.append(group[0] == "id")
+    joined = joined_by_id(_in_runs(np.array(keys), np.array(loose, bool)), np.array(passages))
+    groups = np.unique(joined, return_inverse=True)[1]
+    totals = np.bincount(groups, sizes)
+    if not totals.any():
+        raise GedprepError("no row has labels, so none can be held out; give --dev")
+    if np.count_nonzero(totals) < 2:
+        raise GedprepError(f"all rows have the {group[0]} {group[1]!r}, so none can be held out; give --dev")
+    eligible = totals * (totals <= totals.sum() / 2)
+    wanted = min(DEV_SHARE * totals.sum(), MAX_DEV_TOKENS)
+    held = (eligible > 0) & (eligible.cumsum() - eligible < wanted)
+    return held[groups] & (np.array(sizes) > 0)
+
+
+def _in_runs(keys: np.ndarray, loose: np.ndarray) -> np.ndarray:
+    """Loose rows take the key of the first in their run, since neighbours in a file often share their writer."""
+    distinct, firsts, places = np.unique(keys[loose], return_index=True, return_inverse=True)
+    in_order = np.argsort(firsts)
+    run = min(max(len(distinct) // _FEWEST_RUNS, 1), _LONGEST_RUN)
+    keys[loose] = distinct[in_order[np.argsort(in_order) // run * run]][places]
+    return keys

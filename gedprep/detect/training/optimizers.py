@@ -54,10 +54,10 @@ def _update(
     updates.lerp_(change.square_(), 1 - _RHO)
 
 
-def make_optimizer(network: nn.Module, settings: Settings) -> torch.optim.Optimizer:
+def make_optimizer(network: nn.Module, settings: Settings, *, dense: bool = False) -> torch.optim.Optimizer:
     trained = [weights for weights in network.parameters() if weights.requires_grad]
     on_mps = trained[0].device.type == "mps"
-    if settings.optimizer != "adadelta" or settings.max_gradient_norm or on_mps:
+    if settings.optimizer != "adadelta" or settings.max_gradient_norm or on_mps or dense:
         for module in network.modules():
             if isinstance(module, nn.Embedding):
                 module.sparse = False

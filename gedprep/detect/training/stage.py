@@ -1,22 +1,31 @@
 """`train`: from labelled tables to a model folder."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gedprep.core.classes import SCHEMES
 from gedprep.core.errors import GedprepError, check_choice
-from gedprep.core.files import StrPath, check_output
-from gedprep.core.summary import Summary, log
-from gedprep.detect import require_torch
+from gedprep.core.files import Ancestor, StrPath, check_output, checked_path
+from gedprep.core.summary import Summary, log, only_warnings
+from gedprep.detect.cards import TRAINED, format_of, made_from, read_card
 from gedprep.detect.encoder_names import encoder_files, located
-from gedprep.detect.models.columns import ColumnCode
-from gedprep.detect.seen_rows import SeenRows
-from gedprep.detect.settings import OPTIMISATION, Settings, change_settings, resolve_settings
+from gedprep.detect.loading import require_torch
+from gedprep.detect.rows import PASSAGE_COLUMNS, TEACHER
+from gedprep.detect.seen_rows import ID_COLUMNS, SeenRows
+from gedprep.detect.settings import Settings, resolve_settings
+from gedprep.detect.text_features import feature_steps
+from gedprep.detect.training.choices import continuing, corpus_names, input_columns, language_of, languages
 from gedprep.detect.training.corpus import training_rows
+from gedprep.detect.training.overlap import dev_overlap, teachers_rows
+from gedprep.detect.training.spool import Spool
 from gedprep.execution import workspace
 from gedprep.table import Step, Table, TableSource, open_table
+
+if TYPE_CHECKING:
+    from gedprep.detect.training.processes import Processes
 
 DEFAULT_PRESET = "transformer"
 
@@ -35,114 +44,137 @@ def train(
     seed: int | None = None,
     start_from: StrPath | None = None,
     device: str = "auto",
+    lang: str | None = None,
 ) -> Path:
     """Train a detector on one or more tables, and return its folder. Run it again after a kill and it carries on.
 
     `preset` defaults to "transformer" and `classes` to 2, or to those of the model `start_from`, which is then
     fine-tuned. `settings` changes the preset. Without `dev`, the tables' own dev part is used, or one is held out.
+    `lang`, by default the tables' own, chooses the preset's encoder.
     """
     require_torch()
-    import torch
+    from gedprep.detect.training.processes import Processes
 
-    from gedprep.detect.hardware import Hardware
-    from gedprep.detect.model_folder import is_model, load_model, read_card, save_model
-    from gedprep.detect.training.building import new_detector
-    from gedprep.detect.training.fitting import Fitting
-
-    output = Path(output)
-    corpora = [open_table(table) for table in (tables if isinstance(tables, list | tuple) else [tables])]
-    if not corpora:
+    given = tables if isinstance(tables, list | tuple) else [tables]
+    if not (corpora := [open_table(table, lang=lang) for table in given]):
         raise GedprepError("name at least one table to train on")
-    dev_table = None if dev is None else open_table(dev)
-    every_table = corpora if dev_table is None else [*corpora, dev_table]
     flags = {name: value for name, value in (("encoder", encoder), ("seed", seed)) if value is not None}
     changes = {**(settings or {}), **flags}
     if changes.get("encoder"):
         changes["encoder"] = located(str(changes["encoder"]))
     if start_from is None:
         preset, classes = preset or DEFAULT_PRESET, 2 if classes is None else classes
-        chosen = resolve_settings(preset, changes)
+        chosen = resolve_settings(preset, changes, language_of(corpora))
     else:
-        preset, classes, chosen = _continuing(read_card(Path(start_from)), preset, classes, changes)
+        preset, classes, chosen = continuing(read_card(checked_path(start_from)), preset, classes, changes)
     check_choice("--classes", classes, SCHEMES)
-    hardware = Hardware.choose(device).with_precision(chosen.precision)
+    run = {"preset": preset, "fold": fold, "part": part, "classes": classes, "dev": dev is not None}
+    processes = Processes(device)
+    with nullcontext() if processes.leads else only_warnings():
+        _train(corpora, None if dev is None else open_table(dev), Path(output), run, chosen, start_from, processes)
+    return Path(output)
 
+
+def _train(
+    corpora: list[Table],
+    dev_table: Table | None,
+    output: Path,
+    run: dict[str, Any],
+    chosen: Settings,
+    start_from: StrPath | None,
+    processes: "Processes",
+) -> None:
+    import torch
+
+    from gedprep.detect.runtimes.model_folder import save_model
+    from gedprep.detect.training.building import continued_detector, new_detector
+    from gedprep.detect.training.runs import fit
+
+    every_table = corpora if dev_table is None else [*corpora, dev_table]
+    hardware, classes = processes.hardware.with_precision(chosen.precision), run["classes"]
     features, objectives, inputs = input_columns(chosen, every_table)
     files = [Path(path) for path in (start_from or chosen.word_vectors,) if path]
-    check_output(
-        output,
-        [*(path for t in every_table for path in t.paths), *files, *encoder_files(chosen.encoder)],
-        owns=is_model,
-    )
+    sources = [*(path for table in every_table for path in table.paths), *files, *encoder_files(chosen.encoder)]
+    sources += made_from(read_card(Path(start_from))["training"]) if start_from else []
+    check_output(output, sources, owns=lambda folder: format_of(folder) == TRAINED)
 
-    summary, lang = Summary(), corpora[0].lang
+    summary = Summary()
+    taught = list(teachers_rows(corpora, classes, summary)) if chosen.distillation else []
     columns = inputs + [code.column for code in objectives]
-    train_rows, dev_rows = training_rows(corpora, dev_table, fold, part, columns, summary)
-    policies = sorted({policy for table in every_table if (policy := table.origin("policy"))})
-    if len(policies) > 1:
-        summary.warn(f"the tables were labelled under different policies: {', '.join(policies)}")
-    if not any(1 in row["labels"] for row in dev_rows):
-        summary.warn("no dev token is incorrect, so dev scores could not guide the training")
-    run = {"preset": preset, "fold": fold, "part": part, "classes": classes, "dev": dev is not None}
+    options: dict[str, Any] = {
+        "classes": classes,
+        "context": chosen.context,
+        "teacher": TEACHER if chosen.distillation else None,
+    }
+    options["dev_classes"] = classes if chosen.refit else 2
+    train_rows, dev_rows = training_rows(corpora, dev_table, run["fold"], run["part"], columns, summary, **options)
+    about_data = _about_data(corpora, every_table, dev_rows, chosen, summary)
     step = Step.of("train", run, inputs=files, libraries=["torch", "transformers"])
     step = replace(step, inputs=[*(table.as_input for table in every_table), *step.inputs])
     same_run = replace(step, settings={**run, **chosen.model_dump(exclude={"checkpoint_seconds"})}).fingerprint()
-    log.info(
-        f"train: {preset} on {len(train_rows):,} rows, with {len(dev_rows):,} dev rows, "
-        f"on {hardware.device} in {hardware.precision}"
-    )
+    device = f"{hardware.device} {hardware.precision}" + f" in {processes.count} processes" * (processes.count > 1)
+    model = " with ".join(filter(None, (run["preset"], chosen.encoder)))
+    log.info(f"train: {model} on {len(train_rows):,} rows, with {len(dev_rows):,} dev rows, on {device}")
 
-    with workspace(output, same_run) as work, torch.random.fork_rng(range(torch.cuda.device_count())):
+    gpus = [hardware.device] * (hardware.device.type == "cuda")
+    with workspace(output if processes.leads else None, same_run) as work, torch.random.fork_rng(gpus):
         if start_from is None:
             detector = new_detector(chosen, classes, features, objectives, train_rows, hardware, summary)
         else:
-            detector = load_model(start_from, hardware, chosen)
-        run_state = Fitting(detector, train_rows, dev_rows, work.folder / "checkpoint.safetensors").run()
-        best = run_state.history[run_state.best_epoch - 1]
-        summary.notes.append(f"kept epoch {best['epoch']}: dev F0.5 {best['f05']:.2%} at threshold {best['threshold']}")
-        detector.seen |= SeenRows.of(train_rows, corpora)
+            detector = continued_detector(Path(start_from), chosen, classes, objectives, train_rows, hardware, summary)
+        seen = SeenRows.of(train_rows.rows(*ID_COLUMNS, "tokens"), corpora)
+        for earlier in filter(None, [detector.seen, *taught]):
+            seen |= earlier
+        about_data["dev_rows_in_train"] = dev_overlap(dev_rows, seen, summary)
+        about_run = fit(detector, train_rows, dev_rows, processes.gathered(work.folder)[0], processes, summary)
+        if chosen.refit:
+            seen |= SeenRows.of(dev_rows.rows(*ID_COLUMNS, "tokens"), every_table)
+        earlier_stages = {"started_from": _lineage(detector.record)} if start_from else {}
+        detector.seen = seen
         detector.record = {
             **run,
-            "policy": policies[0] if len(policies) == 1 else None,
-            "lang": lang,
-            "fillers": corpora[0].origin("fillers"),
+            **about_data,
             **{key: step.record()[key] for key in ("inputs", "versions")},
-            "device": f"{hardware.device} {hardware.precision}",
+            "device": device,
             "train_rows": len(train_rows),
             "dev_rows": len(dev_rows),
-            "seconds": round(run_state.seconds, 1),
-            "best_epoch": run_state.best_epoch,
-            "history": run_state.history,
+            **earlier_stages,
+            **about_run,
         }
-        save_model(detector, output)
-    summary.report("train", output)
-    return output
+        if processes.leads:
+            save_model(detector, output)
+            summary.report("train", output)
+    # No process goes on to use the model before it is there.
+    processes.gathered(None)
 
 
-def _continuing(
-    card: Mapping[str, Any], preset: str | None, classes: int | None, changes: Mapping[str, Any]
-) -> tuple[str, int, Settings]:
-    """The preset, classes and settings of a model that starts from the one with this card."""
-    saved = Settings(**card["settings"])
-    chosen = change_settings(saved, changes)
-    own_preset, own_classes = card["training"]["preset"], len(card["classes"])
-    differs = {"the preset": preset not in (None, own_preset), "the classes": classes not in (None, own_classes)}
-    differs |= {name: getattr(chosen, name) != getattr(saved, name) for name in changes.keys() - OPTIMISATION}
-    if fixed := sorted(name for name in differs if differs[name]):
-        raise GedprepError(f"--start-from keeps the network of that model, so {', '.join(fixed)} cannot change")
-    return own_preset, own_classes, chosen
+def _about_data(
+    corpora: list[Table], every_table: list[Table], dev_rows: Spool, chosen: Settings, summary: Summary
+) -> dict[str, Any]:
+    policies = sorted({policy for table in every_table if (policy := table.origin("policy"))})
+    if len(policies) > 1:
+        summary.warn(f"the tables were labelled under different policies: {', '.join(policies)}")
+    if not any(1 in row["labels"] for row in dev_rows.rows("labels")):
+        summary.warn("no dev token is incorrect, so dev scores could not guide the training")
+    for table in every_table if chosen.context else ():
+        if set(PASSAGE_COLUMNS).isdisjoint(table.columns):
+            summary.warn(f"{table.name} names no documents, so a row's context is its neighbours in the file")
+    return {
+        "policy": policies[0] if len(policies) == 1 else None,
+        "lang": language_of(corpora),
+        "languages": languages(corpora),
+        "fillers": corpora[0].origin("fillers"),
+        "corpora": corpus_names(corpora),
+        "ancestors": [
+            {"path": str(own.path), "sha256": own.sha256}
+            for table in every_table
+            for own in table.paths
+            if isinstance(own, Ancestor)
+        ],
+        "feature_steps": feature_steps(corpora[0]) if chosen.features else [],
+    }
 
 
-def input_columns(settings: Settings, tables: Sequence[Table]) -> tuple[list[ColumnCode], list[ColumnCode], list[str]]:
-    """The features, the objectives, and every column that the network reads. Refuses those that leak."""
-    features = [ColumnCode.parse(written, tables[0], objective=False) for written in settings.features]
-    objectives = [ColumnCode.parse(written, tables[0], objective=True) for written in settings.objectives]
-    inputs = [code.column for code in features] + settings.vector_columns
-    for table in tables:
-        table.require("labels", *inputs, *(code.column for code in objectives))
-        if leaking := table.correction_columns.intersection(inputs):
-            raise GedprepError(
-                f"column {min(leaking)!r} derives from the corrections, so as an input it would give the answers away; "
-                "it can be an auxiliary objective"
-            )
-    return features, objectives, inputs
+def _lineage(record: Mapping[str, Any]) -> list[dict[str, Any]]:
+    own = {key: record.get(key) for key in ("corpora", "train_rows", "seconds")}
+    return [*record.get("started_from", ()), own]

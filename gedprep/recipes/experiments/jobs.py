@@ -11,7 +11,7 @@ from typing import Any
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import atomic_output
 from gedprep.core.summary import log
-from gedprep.detect import load_detector
+from gedprep.detect.cards import read_card
 from gedprep.detect.prediction import predict_table
 from gedprep.detect.training.stage import train
 from gedprep.scoring.evaluation import evaluate
@@ -41,8 +41,6 @@ class Training:
             train(self.tables, self.output, device=device, **self.arguments)
 
     def seconds(self) -> float:
-        from gedprep.detect.model_folder import read_card
-
         return read_card(self.output)["training"]["seconds"]
 
 
@@ -78,7 +76,10 @@ class Trial:
             shutil.rmtree(self.own.output, ignore_errors=True)
 
     def _score(self, model: Path, device: str) -> list[dict[str, Any]]:
-        detector = load_detector(model, device)
+        from gedprep.detect.hardware import Hardware
+        from gedprep.detect.runtimes.model_folder import load_model
+
+        detector = load_model(model, Hardware.choose(device))
         detector.keeps_vectors = True
         scores = []
         for number, path in enumerate(self.tests, 1):
@@ -86,7 +87,7 @@ class Trial:
             fold, part = tested_part(table, self.recipe["fold"])
             output = self.folder / f"test{number}.parquet"
             predicted = predict_table(
-                detector, model, Selection(table, fold, part), output, {"fold": fold, "part": part}
+                detector, [model], Selection(table, fold, part), output, {"fold": fold, "part": part}
             )
             scores.append(evaluate(predicted, bootstrap=0))
         return scores

@@ -9,7 +9,7 @@ from gedprep.core.classes import SCHEMES
 from gedprep.core.errors import GedprepError, check_choice, input_error
 from gedprep.core.fingerprints import content_hash, fingerprint
 from gedprep.detect.settings import OPTIMISATION, Settings, resolve_settings
-from gedprep.detect.training.stage import input_columns
+from gedprep.detect.training.choices import input_columns, language_of
 from gedprep.recipes.experiments.design import Design, Test, Variant
 from gedprep.recipes.experiments.jobs import Training, Trial
 from gedprep.recipes.experiments.row_checks import RowChecks
@@ -50,6 +50,7 @@ class Planner:
         extras = [path for variant in design.variant for path in variant.extra]
         self.tables = [*design.train, *self.tuning, *(test.table for test in self.tests), *extras]
         self._hash, self._encoder_identity = cache(content_hash), cache(_encoder_identity)
+        self._table = cache(open_table)
         self._rows = RowChecks(self.tests)
 
     def _folds(self) -> Sequence[int | None]:
@@ -78,7 +79,7 @@ class Planner:
         for fold in self.folds:
             trial = self.trial(variant, fold, seed=1)
             for training in filter(None, (trial.shared, trial.own)):
-                self._rows.check(training, fold, variant.classes)
+                self._rows.check(training, fold, variant.classes, settings)
 
     def trial(self, variant: Variant, fold: int | None, seed: int) -> Trial:
         settings = self._settings(variant)
@@ -114,4 +115,5 @@ class Planner:
         return Trial(folder, whole, shared, own, [test.table for test in self.tests], self.design.keep_models)
 
     def _settings(self, variant: Variant) -> Settings:
-        return resolve_settings(variant.preset, variant.set)
+        first = [*self.design.train, *variant.extra] if variant.extra_use == "mixed" else variant.extra
+        return resolve_settings(variant.preset, variant.set, language_of([self._table(path) for path in first]))

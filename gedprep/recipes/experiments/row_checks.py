@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from gedprep.core.classes import token_classes
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.summary import Summary, log
+from gedprep.detect.rows import TEACHER
 from gedprep.detect.seen_rows import SeenRows
+from gedprep.detect.settings import Settings
 from gedprep.detect.training.corpus import training_rows
 from gedprep.recipes.experiments.design import Test
 from gedprep.recipes.experiments.jobs import Training, tested_part
@@ -19,17 +21,18 @@ class RowChecks:
         self._checked: set[tuple] = set()
         self._warned: set[str] = set()
 
-    def check(self, training: Training, tested_fold: int | None, classes: int) -> None:
+    def check(self, training: Training, tested_fold: int | None, classes: int, settings: Settings) -> None:
         dev_path, fold = training.arguments.get("dev"), training.arguments.get("fold")
-        if (key := (*training.tables, dev_path, fold, tested_fold, classes)) in self._checked:
+        distils = bool(settings.distillation)
+        if (key := (*training.tables, dev_path, fold, tested_fold, classes, settings.refit, distils)) in self._checked:
             return
         self._checked.add(key)
         tables = [open_table(path) for path in training.tables]
         dev = open_table(dev_path) if dev_path else None
-        train_rows, dev_rows = training_rows(tables, dev, fold, None, [], Summary())
-        for row in train_rows if classes > 2 else ():
-            token_classes(row, classes)
+        teacher = TEACHER if distils else None
+        train_rows, dev_rows = training_rows(tables, dev, fold, None, [], Summary(), classes=classes, teacher=teacher)
         trained, tuned = SeenRows.of(train_rows, tables), SeenRows.of(dev_rows, [dev] if dev else tables)
+        trained = trained | tuned if settings.refit else trained
         for test in self._tests:
             table = open_table(test.table)
             columns = [name for name in ("id", "tokens", "labels", "error_types", "edits") if name in table.columns]

@@ -23,7 +23,7 @@ class HuggingFaceModel(ComputedSource):
         self.averaged = settings.layer_pooling == "mean"
         self.size = self.config.hidden_size * (1 if self.averaged else len(settings.layers))
         self.mixed_layers = len(settings.layers) if settings.layer_pooling == "mix" else 1
-        self.options = (settings.layers, settings.piece_pooling, self.averaged)
+        self.options = (settings.layers, settings.piece_pooling, self.averaged, settings.spacing)
         self.identity = encoder_identity(name)
 
     @cached_property
@@ -34,7 +34,7 @@ class HuggingFaceModel(ComputedSource):
             for module in model.modules():
                 if isinstance(module, torch.nn.Linear):
                     module.to(torch.bfloat16)
-        return PieceReader(self.name, self.config, self.settings.piece_pooling), model
+        return PieceReader(self.name, self.config, self.settings.piece_pooling, self.settings.spacing), model
 
     def compute(self, sentences: Sequence[Sentence]) -> torch.Tensor:
         reader, model = self._loaded

@@ -67,7 +67,7 @@ class ComputedSource(VectorSource):
 
     def _computed(self, sentences: dict[bytes, Sentence], folder: Path | None) -> dict[bytes, torch.Tensor]:
         keys = list(sentences)
-        batches = inference_batches([len(sentences[key]) for key in keys])
+        batches = inference_batches([len(sentences[key]) for key in keys], self.hardware.batch_tokens)
         done: dict[bytes, torch.Tensor] = {}
         waiting: dict[bytes, torch.Tensor] = {}
         for batch in progress("contextual vectors", batches, unit="batches"):

@@ -1,0 +1,76 @@
+"""An essay as typed: its sentences, and the findings that their tokens' probabilities make."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gedprep.core.classes import SCHEMES, type_operation
+from gedprep.core.errors import GedprepError
+from gedprep.labelling.options import LONGEST_RUN
+from gedprep.text.scripts import has_long_run
+from gedprep.text.sentences import sentence_starts
+from gedprep.text.spoken import spoken_tokens
+from gedprep.text.tokenizer import Tokenized, tokenize
+
+MAX_CHARACTERS = 5_000_000
+# JSON from a browser can hold half of an emoji, which no tokenizer can encode.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An error at `text`, which is the characters `start` to `end` of what was checked."""
+
+    start: int
+    end: int
+    text: str
+    # Of its likeliest token.
+    probability: float
+    # None from a model of two classes.
+    type: str | None = None
+    # Whether words are missing just before it, or after it at a sentence's end. None if the model cannot tell.
+    missing: bool | None = None
+
+
+class Essay(NamedTuple):
+    text: str
+    # With offsets in the whole text.
+    sentences: list[Tokenized]
+
+
+def split_essay(text: str, lang: str, fillers: Sequence[str] | None = None) -> Essay:
+    """With `fillers`, as the speech policy does it."""
+    if not isinstance(text, str):
+        raise GedprepError(f"`check` takes a text or a list of texts, not {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise GedprepError(f"the text has {len(text):,} characters, where the limit is {MAX_CHARACTERS:,}")
+    if has_long_run(text, LONGEST_RUN):
+        raise GedprepError(f"the text has more than {LONGEST_RUN:,} characters without a space")
+    # A lone CR ends a line too, as it does in a file that `label` reads.
+    readable = _SURROGATE.sub("\ufffd", text).replace("\r", "\n")
+    whole = tokenize(readable, lang) if fillers is None else spoken_tokens(readable, lang, fillers)
+    return sentences_of(readable, whole)._replace(text=text)
+
+
+def sentences_of(text: str, whole: Tokenized) -> Essay:
+    cuts = [0, *sentence_starts(text, whole), len(whole.tokens)] if whole.tokens else []
+    return Essay(text, [Tokenized(whole.tokens[start:end], whole.offsets[start:end]) for start, end in pairwise(cuts)])
+
+
+def findings_in(
+    text: str, sentence: Tokenized, probabilities: np.ndarray, types: np.ndarray, threshold: float, classes: int
+) -> Iterator[Finding]:
+    """Marked neighbours of one type are one finding. Each place with a missing word is one of its own."""
+    names = [SCHEMES[classes][number] if classes > 2 else None for number in types]
+    missing = [type_operation(name) == "M" if name and classes in (4, 55) else None for name in names]
+    for (marked, name, _), run in groupby(
+        range(len(names)), lambda at: (probabilities[at] >= threshold, names[at], at if missing[at] else None)
+    ):
+        if marked:
+            places = list(run)
+            start, end = sentence.offsets[places[0]][0], sentence.offsets[places[-1]][1]
+            yield Finding(start, end, text[start:end], float(probabilities[places].max()), name, missing[places[0]])

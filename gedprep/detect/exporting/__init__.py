@@ -1,0 +1,1 @@
+"""A detector as a folder that other tools run."""

@@ -1,0 +1,61 @@
+"""Several detectors as one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from gedprep.core.errors import GedprepError
+from gedprep.detect.detector import Detector, error_probabilities
+from gedprep.detect.rows import AFTER, BEFORE
+from gedprep.table import Row
+
+_JOINED = ("feature_steps", "inputs", "ancestors")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Ensemble(Detector):
+    """The mean of its members' probabilities, and of their thresholds. If their classes differ, it has two."""
+
+    members: Sequence[Detector]
+
+    @classmethod
+    def of(cls, members: Sequence[Detector]) -> "Ensemble":
+        def shared(key: str, otherwise: object) -> object:
+            values = {member.record[key] for member in members if member.record["preset"]}
+            return otherwise if len(values) > 1 else next(iter(values), members[0].record[key])
+
+        if len({member.record["policy"] == "speech" for member in members}) > 1:
+            raise GedprepError("only some of these models learnt the speech policy, so they read different tokens")
+        known = [member.seen for member in members if member.seen]
+        return cls(
+            members=members,
+            classes=members[0].classes if len({member.classes for member in members}) == 1 else 2,
+            threshold=round(float(np.mean([member.threshold for member in members])), 4),
+            record={
+                "preset": "ensemble",
+                "lang": shared("lang", "xx"),
+                "policy": shared("policy", None),
+                "fillers": members[0].record["fillers"],
+                **{key: [item for member in members for item in member.record.get(key, ())] for key in _JOINED},
+            },
+            seen=reduce(or_, known) if known else None,
+            columns=sorted({column for member in members for column in member.columns}),
+            context=max(member.context for member in members),
+            precision="+".join(sorted({member.precision for member in members})),
+            libraries=sorted({library for member in members for library in member.libraries}),
+        )
+
+    def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
+        each = [member.class_probabilities([_within(row, member.context) for row in rows]) for member in self.members]
+        return [np.mean([self._folded(matrix) for matrix in own], 0) for own in zip(*each, strict=True)]
+
+    def _folded(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix if self.classes > 2 else np.stack([matrix[:, 0], error_probabilities(matrix)], 1)
+
+
+def _within(row: Row, context: int) -> Row:
+    before, after = row.get(BEFORE) or [], row.get(AFTER) or []
+    return row | {BEFORE: before[max(len(before) - context, 0) :], AFTER: after[:context]}

@@ -1,0 +1,62 @@
+"""Running an ONNX export, without torch."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from loky import cpu_count
+from tokenizers import Tokenizer
+
+from gedprep.core.errors import GedprepError
+from gedprep.detect.cards import checking_damage, described
+from gedprep.detect.pieces import Layout, PieceSplitter
+from gedprep.detect.runtimes.piece_classifier import PieceClassifier
+
+GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
+_BATCH_TOKENS = 256
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OnnxDetector(PieceClassifier):
+    session: Any
+
+    def piece_logits(self, batches: Sequence[tuple[np.ndarray, np.ndarray]]) -> Iterable[np.ndarray]:
+        # A small batch to each core is faster than each batch spread over all of them.
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        with ThreadPoolExecutor((int(limit) if limit.isdecimal() else 0) or cpu_count()) as threads:
+            return list(threads.map(self._run, batches))
+
+    def _run(self, batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        return self.session.run(None, {"input_ids": batch[0], "attention_mask": batch[1]})[0]
+
+
+def load_onnx(folder: Path, card: dict[str, Any], device: str) -> OnnxDetector:
+    if device not in ("auto", "cpu"):
+        raise GedprepError(
+            f"an ONNX export runs on the CPU, not on {device}; for a GPU, use the model that it came from"
+        )
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    # Batches differ in shape, so a plan of memory for each shape would only pile up.
+    options.enable_mem_pattern = False
+    with checking_damage(folder):
+        try:
+            session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+            backend = Tokenizer.from_file(str(folder / TOKENIZER))
+        except Exception as error:  # Neither library has a narrower base class for its errors.
+            raise ValueError(error) from None
+        return OnnxDetector(
+            **described(folder, card),
+            session=session,
+            splitter=PieceSplitter(backend, Layout(**card["layout"])),
+            label_classes=card["label_classes"],
+            context=card["context"],
+            precision=card["precision"],
+            batch_tokens=_BATCH_TOKENS,
+            libraries=("onnxruntime", "tokenizers"),
+        )

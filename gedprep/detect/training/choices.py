@@ -1,0 +1,65 @@
+"""The settings of a run, from the preset or the model that it starts from, and the columns that they name."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from gedprep.core.errors import GedprepError
+from gedprep.detect.models.columns import ColumnCode
+from gedprep.detect.settings import OPTIMISATION, Settings, change_settings
+from gedprep.table import Table
+
+# They describe one stage's data, so the next stage has them only if it asks.
+_NOT_INHERITED = {"distillation": 0, "refit": False}
+
+
+def languages(tables: Sequence[Table]) -> list[str]:
+    """A table from `combine` has those of its parts."""
+    found = {table.lang for table in tables}
+    mixed = (step for table in tables if table.lang == "xx" for step in table.provenance)
+    return sorted((found | {step["settings"].get("lang") for step in mixed}) - {None, "xx"}) or ["xx"]
+
+
+def language_of(tables: Sequence[Table]) -> str:
+    """The code for general rules, if they have several."""
+    return tables[0].lang if len({table.lang for table in tables}) == 1 else "xx"
+
+
+def corpus_names(tables: Sequence[Table]) -> list[str]:
+    """The files that the rows came from, without their folders."""
+    names = []
+    for table in tables:
+        made = [step for step in table.provenance if step["stage"] in ("label", "corrupt")]
+        names += [PurePath(entry["path"]).name for step in made for entry in step["inputs"]] or [
+            PurePath(table.name).name
+        ]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def continuing(
+    card: Mapping[str, Any], preset: str | None, classes: int | None, changes: Mapping[str, Any]
+) -> tuple[str, int, Settings]:
+    """The preset, classes and settings of a model that starts from the one with this card."""
+    saved = Settings(**card["settings"] | _NOT_INHERITED)
+    chosen = change_settings(saved, changes)
+    own_preset = card["training"]["preset"]
+    differs = {"the preset": preset not in (None, own_preset)}
+    differs |= {name: getattr(chosen, name) != getattr(saved, name) for name in changes.keys() - OPTIMISATION}
+    if fixed := sorted(name for name in differs if differs[name]):
+        raise GedprepError(f"--start-from keeps the network of that model, so {', '.join(fixed)} cannot change")
+    return own_preset, len(card["classes"]) if classes is None else classes, chosen
+
+
+def input_columns(settings: Settings, tables: Sequence[Table]) -> tuple[list[ColumnCode], list[ColumnCode], list[str]]:
+    """The features, the objectives, and every column that the network reads. Refuses those that leak."""
+    features = [ColumnCode.parse(written, tables[0], objective=False) for written in settings.features]
+    objectives = [ColumnCode.parse(written, tables[0], objective=True) for written in settings.objectives]
+    inputs = [code.column for code in features] + settings.vector_columns
+    for table in tables:
+        table.require("labels", *inputs, *(code.column for code in objectives))
+        if leaking := table.correction_columns.intersection(inputs):
+            raise GedprepError(
+                f"column {min(leaking)!r} derives from the corrections, so as an input it would give the answers away; "
+                "it can be an auxiliary objective"
+            )
+    return features, objectives, inputs

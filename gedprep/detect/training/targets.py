@@ -1,0 +1,41 @@
+"""What a network is asked to give for each token."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+
+from gedprep.core.classes import SCHEMES, token_classes
+from gedprep.detect.models.network import Example
+from gedprep.detect.rows import TEACHER
+from gedprep.detect.runtimes.own_network import NetworkDetector
+from gedprep.table import Row
+
+
+def training_examples(detector: NetworkDetector, rows: Sequence[Row]) -> list[Example]:
+    settings = detector.settings
+    if settings.annotators == "soft":
+        sentences = [list(same) for _, same in groupby(rows, lambda row: (row["id"], row["tokens"]))]
+    else:
+        sentences = [[row] for row in rows]
+    examples = detector.examples([same[0] for same in sentences], keep=True)
+    for example, same in zip(examples, sentences, strict=True):
+        shares = class_shares(same, detector.classes, settings.distillation)
+        example.targets = [shares, *(code.encode(same[0]) for code in detector.network.objectives)]
+    return examples
+
+
+def class_shares(same: Sequence[Row], classes: int, distillation: float) -> np.ndarray:
+    """Each class's share of the annotators of one sentence, mixed with the teacher's. All 0 for a masked token."""
+    votes = np.zeros((len(same[0]["tokens"]), classes), np.float32)
+    for row in same:
+        for place, name in enumerate(token_classes(row, classes)):
+            if name is not None:
+                votes[place, SCHEMES[classes].index(name)] += 1
+    voters = votes.sum(1, keepdims=True)
+    shares = votes / voters.clip(min=1)
+    if not distillation or same[0].get(TEACHER) is None:
+        return shares
+    taught = np.array(same[0][TEACHER], np.float32)[:, None]
+    weights = np.where(np.isnan(taught), 0, np.where(voters > 0, distillation, 1))
+    return ((1 - weights) * shares + weights * np.nan_to_num(np.hstack([1 - taught, taught]))).astype(np.float32)

@@ -1,0 +1,66 @@
+import pytest
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gedprep.detect.models.word_pieces import PieceReader, load_config
+from gedprep.detect.rows import AFTER, BEFORE, neighbours
+from gedprep.text.tokenizer import tokenize
+
+# WordPiece, byte pairs with and without a tokenizer class of their own, and SentencePiece. No weights are fetched.
+FAMILIES = ["google-bert/bert-base-cased", "FacebookAI/roberta-base", "answerdotai/ModernBERT-base"]
+FAMILIES += ["FacebookAI/xlm-roberta-base"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", FAMILIES)
+def test_an_encoder_reads_what_its_own_tokenizer_makes_of_the_sentence(name):
+    before, text, after = "Dear Sir,", """I don't like John's "well-known" café (it costs $5).""", "Do you?"
+    row = {BEFORE: tokenize(before).tokens, "tokens": tokenize(text).tokens, AFTER: tokenize(after).tokens}
+    tokenizer, reader = (
+        transformers.AutoTokenizer.from_pretrained(name),
+        PieceReader(name, load_config(name), "mean", "natural"),
+    )
+    for own, plain in (({"tokens": row["tokens"]}, text), (row, f"{before} {text} {after}")):
+        [pieces] = reader.split_rows([own])
+        assert reader.reading([pieces], 512).batches[0][0].tolist() == [tokenizer(plain)["input_ids"]]
+        for token, start, end in zip(row["tokens"], pieces.starts, pieces.ends, strict=True):
+            spelt = tokenizer.decode(pieces.ids[start:end]).replace(" ", "")
+            assert token in spelt
+            assert len(spelt) <= len(token) + 2
+
+
+@pytest.mark.slow
+def test_spaced_words_keep_their_leading_space():
+    name = "answerdotai/ModernBERT-base"
+    reader = PieceReader(name, load_config(name), "first", "spaced")
+    assert (
+        reader.split([["He", "go", "home", "."]])[0].ids.tolist() == reader.tokenizer("He go home .")["input_ids"][1:-1]
+    )
+
+
+@pytest.mark.parametrize(("architecture", "special"), [("bert", "[SEP]"), ("roberta", "</s>")])
+def test_any_token_of_natural_text_has_pieces(architecture, special, encoders):
+    reader = PieceReader(encoders[architecture], load_config(encoders[architecture]), "mean", "natural")
+
+    @given(
+        st.lists(st.sampled_from(["\u00ad", "", "-" * 900, special, ".", '"', "😀"]) | st.text(max_size=3), min_size=1)
+    )
+    def check(tokens):
+        [pieces] = reader.split([tokens])
+        assert all(0 <= start < end <= len(pieces.ids) for start, end in zip(pieces.starts, pieces.ends, strict=True))
+        assert reader.tokenizer.sep_token_id not in pieces.ids
+
+    check()
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(1, 4), st.integers(1, 2))), st.integers(1, 6))
+def test_context_is_the_rest_of_the_document_whoever_annotated_it(sentences, size):
+    rows, documents, places = [], [[]], []
+    for number, (starts_document, length, annotators) in enumerate(sentences):
+        documents += [[]] * starts_document
+        tokens = [f"{number}.{at}" for at in range(length)]
+        rows += [{"id": number, "tokens": tokens, "document": len(documents)}] * annotators
+        places += [(documents[-1], len(documents[-1]), length)] * annotators
+        documents[-1] += tokens
+    assert list(neighbours(rows, size)) == [(all[:at][-size:], all[at + own :][:size]) for all, at, own in places]
