@@ -1,0 +1,154 @@
+"""LanguageTool's HTTP protocol, version 2: what a request means, and findings as its matches."""
+
+import json
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gedprep._version import VERSION
+from gedprep.core.errors import GedprepError
+from gedprep.detect.essays import Essay, Finding
+from gedprep.serving.wording import category_of, message_of
+from gedprep.text.tokenizer import blank_pipeline
+
+# Clients refuse a variant that the server does not list. A model treats them alike.
+_VARIANTS = {
+    "en": ("US", "GB", "AU", "CA", "NZ", "ZA"),
+    "de": ("DE", "AT", "CH"),
+    "pt": ("PT", "BR"),
+    **{code: (region,) for code, region in {"cs": "CZ", "it": "IT", "sv": "SE", "uk": "UA", "zh": "CN"}.items()},
+    **{code: (region,) for code, region in {"es": "ES", "fr": "FR", "ja": "JP", "pl": "PL", "ru": "RU"}.items()},
+}
+_CONTEXT_CHARACTERS = 40
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+
+class _Part(NamedTuple):
+    """Where a piece of the readable text starts in that text, and the same piece in the client's UTF-16 units."""
+
+    start: int
+    first_unit: int
+    last_unit: int
+    is_markup: bool
+
+
+class Document:
+    """A request's `text`, or its `data`, in which markup is skipped or read as `interpretAs`."""
+
+    def __init__(self, fields: Mapping[str, str]) -> None:
+        if ("text" in fields) == ("data" in fields):
+            raise GedprepError("give either the parameter 'text' or the parameter 'data'")
+        self._parts, pieces, length, passed = [], [], 0, 0
+        for original, readable, is_markup in _annotation(fields):
+            if readable:
+                self._parts.append(_Part(length, passed, passed + units(original), is_markup))
+                pieces.append(readable)
+            length, passed = length + len(readable), passed + units(original)
+        self.text = "".join(pieces)
+        self._starts = [part.start for part in self._parts]
+        self._astral = [match.start() for match in _ASTRAL.finditer(self.text)]
+
+    def span(self, start: int, end: int) -> tuple[int, int] | None:
+        """In the client's units. None if it lies wholly within what markup stands for."""
+        first, last = (self._parts[bisect_right(self._starts, at) - 1] for at in (start, end - 1))
+        if first is last and first.is_markup:
+            return None
+        return (
+            first.first_unit if first.is_markup else self._unit(first, start),
+            last.last_unit if last.is_markup else self._unit(last, end),
+        )
+
+    def _unit(self, part: _Part, at: int) -> int:
+        doubled = bisect_left(self._astral, at) - bisect_left(self._astral, part.start)
+        return part.first_unit + at - part.start + doubled
+
+
+def units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def languages(codes: Sequence[str]) -> list[dict[str, str]]:
+    listed = []
+    for code in codes:
+        name = type(blank_pipeline(code)).__name__
+        listed.append({"name": name, "code": code, "longCode": code})
+        listed += [
+            {"name": f"{name} ({own})", "code": code, "longCode": f"{code}-{own}"} for own in _VARIANTS.get(code, ())
+        ]
+    return listed
+
+
+def response(
+    document: Document,
+    essay: Essay,
+    findings: Sequence[Finding],
+    language: Mapping[str, str],
+    fields: Mapping[str, str],
+) -> dict[str, Any]:
+    named = {"name": language["name"], "code": language["longCode"]}
+    software = {"name": "gedprep", "version": VERSION, "buildDate": "", "apiVersion": 1, "premium": False, "status": ""}
+    sentences = [(own.offsets[0][0], own.offsets[-1][1]) for own in essay.sentences]
+    matches = []
+    for finding in findings:
+        if (span := document.span(finding.start, finding.end)) and _enabled(rule := _rule(finding), fields):
+            sentence = sentences[bisect_right(sentences, finding.start, key=lambda own: own[0]) - 1]
+            matches.append(_match(finding, span, document.text, sentence) | {"rule": rule})
+    return {
+        "software": software,
+        "warnings": {"incompleteResults": False},
+        "language": named | {"detectedLanguage": named | {"confidence": 1.0}},
+        "matches": matches,
+    }
+
+
+def _annotation(fields: Mapping[str, str]) -> Iterator[tuple[str, str, bool]]:
+    """Each part as the client has it and as it reads, and whether it is markup."""
+    try:
+        data: Any = {"text": fields["text"]} if "text" in fields else json.loads(fields["data"])
+        for part in data["annotation"] if "annotation" in data else [{"text": data["text"]}]:
+            is_markup = part.get("markup") is not None
+            original = part["markup" if is_markup else "text"]
+            readable = (part.get("interpretAs") or "") if is_markup else original
+            if not isinstance(original, str) or not isinstance(readable, str) or (is_markup and part.get("text")):
+                raise TypeError
+            yield original, readable, is_markup
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise GedprepError("'data' must be JSON with 'annotation', a list of parts with 'text' or 'markup'") from None
+
+
+def _rule(finding: Finding) -> dict[str, Any]:
+    issue, category, name = category_of(finding)
+    return {
+        "id": f"GEDPREP_{(finding.type or 'ERROR').replace(':', '_')}",
+        "description": message_of(finding),
+        "issueType": issue,
+        "category": {"id": category, "name": name},
+    }
+
+
+def _enabled(rule: Mapping[str, Any], fields: Mapping[str, str]) -> bool:
+    def listed(state: str) -> bool:
+        ids = {"Rules": rule["id"], "Categories": rule["category"]["id"]}
+        return any(id in fields.get(state + kind, "").replace(",", " ").split() for kind, id in ids.items())
+
+    return not listed("disabled") and (listed("enabled") or fields.get("enabledOnly") != "true")
+
+
+def _match(finding: Finding, span: tuple[int, int], text: str, sentence: tuple[int, int]) -> dict[str, Any]:
+    before = text[max(finding.start - _CONTEXT_CHARACTERS, 0) : finding.start]
+    context = re.sub(r"[\r\n\t]", " ", before + text[finding.start : finding.end + _CONTEXT_CHARACTERS])
+    # A text without full stops is one sentence, which each of its matches would repeat.
+    reach = 10 * _CONTEXT_CHARACTERS
+    return {
+        "message": f"{message_of(finding)} ({finding.probability:.0%} likely).",
+        "shortMessage": message_of(finding),
+        "replacements": [],
+        "offset": span[0],
+        "length": span[1] - span[0],
+        "context": {"text": context, "offset": units(before), "length": units(finding.text)},
+        "sentence": text[max(sentence[0], finding.start - reach) : min(sentence[1], finding.end + reach)],
+        "type": {"typeName": "Other"},
+        "ignoreForIncompleteSentence": False,
+        "contextForSureMatch": 0,
+    }

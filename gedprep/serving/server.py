@@ -1,0 +1,85 @@
+"""`gedprep serve`."""
+
+import logging
+import re
+from contextlib import closing
+
+from gedprep.core.errors import GedprepError, require_extra
+from gedprep.core.languages import language_code
+from gedprep.core.summary import log
+from gedprep.detect.loading import Labels, Models, load_detector
+
+MAX_CHARACTERS = 50_000
+MAX_QUEUE = 64
+_MOST_QUEUE, _MOST_CHARACTERS = 400, 1_000_000
+# For refusals, the page and the health route while the queue is full.
+_SPARE_THREADS = 8
+_MAX_CONNECTIONS = 900
+
+
+def serve(
+    model: Models,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8081,
+    threshold: float | None = None,
+    precision: float | None = None,
+    labels: Labels | None = None,
+    lang: str | None = None,
+    max_characters: int = MAX_CHARACTERS,
+    max_queue: int = MAX_QUEUE,
+    allow_origin: str | None = None,
+    device: str = "auto",
+) -> None:
+    """Check texts over HTTP until interrupted: LanguageTool's protocol, JSON and a page. The address goes to stdout.
+
+    A text of over `max_characters` is refused, as is any while `max_queue` others wait. `allow_origin` names a site
+    whose pages may call the server.
+    """
+    require_extra("serve", "flask", "waitress")
+    from waitress import create_server
+
+    from gedprep.serving.app import create_app, request_bytes
+    from gedprep.serving.batcher import Batcher
+
+    limits = {"--port": (0, port, 65535), "--max-queue": (1, max_queue, _MOST_QUEUE)}
+    for flag, (least, value, most) in (limits | {"--max-characters": (1, max_characters, _MOST_CHARACTERS)}).items():
+        if not least <= value <= most:
+            raise GedprepError(f"{flag} must be from {least} to {most:,}")
+    if allow_origin and not re.fullmatch(r"[!-~]+", allow_origin):
+        raise GedprepError("--allow-origin takes one site, such as https://example.org, or *")
+    detector = load_detector(model, device, labels=labels)
+    detector.threshold = detector.threshold_for(precision, threshold=threshold)
+    codes = [language_code(lang)] if lang else detector.record.get("languages") or [detector.record["lang"]]
+    # A model that cannot check text fails now, and the first learner does not wait for the tokeniser to load.
+    detector.check("A text.", lang=codes[0])
+    with closing(Batcher(detector, max_queue)) as batcher:
+        app = create_app(detector, batcher, codes, max_characters, allow_origin)
+        try:
+            server = create_server(
+                app,
+                host=host,
+                port=port,
+                # A text holds a thread while it waits, and while its batch is checked.
+                threads=2 * max_queue + _SPARE_THREADS,
+                connection_limit=_MAX_CONNECTIONS,
+                max_request_body_size=request_bytes(max_characters),
+                # Past these sizes, waitress would put a text in a temporary file.
+                inbuf_overflow=request_bytes(max_characters) + 1,
+                outbuf_overflow=2**40,
+                asyncore_use_poll=True,
+            )
+        except (OSError, ValueError) as error:
+            raise GedprepError(
+                f"cannot listen on {host}, port {port} ({error}); try another --port or --host"
+            ) from None
+        with closing(server):
+            bound_port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
+            if host not in ("127.0.0.1", "::1", "localhost"):
+                log.warning(
+                    "warning: anyone who reaches this port can use it, and plain HTTP shows texts to the network"
+                )
+            log.info("Open this address, or give it to an editor as its LanguageTool server. Ctrl-C stops it.")
+            print(f"http://{f'[{host}]' if ':' in host else host}:{bound_port}/", flush=True)
+            logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+            server.run()

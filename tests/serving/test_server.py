@@ -1,0 +1,155 @@
+import json
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+import waitress
+
+import gedprep
+from gedprep import GedprepError
+from gedprep.serving.batcher import Batcher, Busy
+
+TEXT = "😀😀\nThey was late. He is the busy."
+
+
+@pytest.fixture(scope="module")
+def address(trained):
+    """Of `serve` itself, in a thread."""
+    servers, ready, create = [], threading.Event(), waitress.create_server
+
+    def recording(*arguments, **options):
+        servers.append(create(*arguments, **options))
+        ready.set()
+        return servers[0]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(waitress, "create_server", recording)
+        options = {"port": 0, "max_characters": 200, "max_queue": 16}
+        threading.Thread(target=gedprep.serve, args=[trained], kwargs=options, daemon=True).start()
+        assert ready.wait(120)
+    assert servers[0].effective_host == "127.0.0.1"
+    yield f"http://127.0.0.1:{servers[0].effective_port}"
+    servers[0].trigger.pull_trigger(servers[0].close)
+
+
+def matched(address, original, **fields):
+    """What a client that counts UTF-16 units underlines."""
+    matches = requests.post(f"{address}/v2/check", {"language": "en-GB", **fields}).json()["matches"]
+    units = original.encode("utf-16-le")
+    return [units[2 * own["offset"] :][: 2 * own["length"]].decode("utf-16-le") for own in matches]
+
+
+def test_language_tool_python_is_a_client(address):
+    import language_tool_python
+
+    with language_tool_python.LanguageTool("en-US", remote_server=address) as tool:
+        found = {TEXT[own.offset :][: own.error_length]: own for own in tool.check(TEXT)}
+        assert (found["was"].rule_id, found["the"].sentence) == ("GEDPREP_R_VERB_SVA", "He is the busy.")
+        assert "subject-verb agreement" in found["was"].message
+        tool.disabled_rules.add("GEDPREP_R_VERB_SVA")
+        assert [own.rule_id for own in tool.check("They was late. He is the busy.")] == ["GEDPREP_U_DET"]
+        with pytest.raises(language_tool_python.exceptions.LanguageToolError, match="the limit is 200"):
+            tool.check("a " * 101)
+
+
+def test_offsets_count_utf16_units_and_markup(address):
+    assert {"was", "the"} <= set(matched(address, TEXT, text=TEXT))
+    parts = [{"markup": "<p title='😀'>"}, {"text": "They w"}, {"markup": "<b>"}, {"text": "as"}, {"markup": "</b>"}]
+    parts += [{"markup": "&nbsp;", "interpretAs": " "}, {"text": "late."}, {"markup": "</p>", "interpretAs": "\n\n"}]
+    parts += [{"text": "He is the busy. We "}, {"markup": "\\verb", "interpretAs": "was"}, {"text": " late."}]
+    original = "".join(part.get("text") or part["markup"] for part in parts)
+    assert matched(address, original, data=json.dumps({"annotation": parts})) == ["w<b>as", "the"]
+    assert matched(address, "", text="") == []
+
+
+@pytest.mark.parametrize(
+    ("route", "request_", "status"),
+    [
+        ("v2/check", {"data": {"language": "en"}}, 400),
+        ("v2/check", {"data": {"language": "de-DE", "text": "a"}}, 400),
+        ("v2/check", {"data": {"data": '{"annotation": [{"text": 5}]}'}}, 400),
+        ("v2/check", {"data": {"data": "[" * 9000}}, 400),
+        ("check", {"json": ["a"]}, 400),
+        ("check", {"json": {"text": None}}, 400),
+        ("check", {"json": {"text": "a", "threshold": 2}}, 400),
+        ("check", {"json": {"text": "a " * 101}}, 413),
+        ("check", {"json": {"text": "half \ud83d"}}, 200),
+        ("health", {}, 405),
+    ],
+)
+def test_bad_requests_get_their_status(route, request_, status, address):
+    assert requests.post(f"{address}/{route}", **request_).status_code == status
+
+
+def test_concurrent_clients_each_get_their_own_findings_and_nothing_is_logged(address, caplog):
+    def starts(number):
+        answer = requests.post(f"{address}/check", json={"text": " " * number + "They was late."}).json()
+        return [own["start"] for own in answer["findings"]]
+
+    with caplog.at_level(logging.DEBUG), ThreadPoolExecutor(16) as clients:
+        assert list(clients.map(starts, range(48))) == [[number + 5] for number in range(48)]
+    assert "late" not in caplog.text
+    assert requests.get(f"{address}/health").json()["status"] == "ok"
+
+
+def test_waiting_texts_share_a_batch_a_full_queue_refuses_and_a_bad_text_fails_alone(trained, monkeypatch):
+    detector, entered, go, sizes = gedprep.load_detector(trained), threading.Event(), threading.Event(), []
+    check = detector.check_essays
+
+    def held(essays, thresholds):
+        entered.set()
+        go.wait()
+        sizes.append(len(essays))
+        return check(essays, thresholds)
+
+    def in_a_rush(texts):
+        entered.clear()
+        go.clear()
+        with ThreadPoolExecutor(3) as clients:
+            clients.submit(batcher.check, "First.", "en", 0.5)
+            entered.wait()
+            answers = [clients.submit(batcher.check, text, "en", 0.5) for text in texts]
+            while batcher.waiting < 2:
+                go.wait(0.01)
+            try:
+                with pytest.raises(Busy):
+                    batcher.check("One too many.", "en", 0.5)
+            finally:
+                go.set()
+        return answers
+
+    monkeypatch.setattr(detector, "check_essays", held)
+    batcher = Batcher(detector, max_queue=2)
+    in_a_rush(["We was late.", "He is late."])
+    assert sizes == [1, 2]
+    bad, good = in_a_rush(["x" * 3000, "We was late."])
+    assert isinstance(bad.exception(), GedprepError)
+    assert [own.text for own in good.result()[1]] == ["was"]
+    batcher.close()
+
+
+def test_a_taken_port_is_named(address, trained):
+    with pytest.raises(GedprepError, match=r"cannot listen on 127\.0\.0\.1"):
+        gedprep.serve(trained, port=int(address.rpartition(":")[2]), max_queue=1)
+
+
+@pytest.mark.parametrize("width", [1100, 360])
+def test_the_page_marks_a_pasted_essay(width, address, browser):
+    from playwright.sync_api import expect
+
+    text = f"{TEXT}\n<img src=x onerror=alert(1)>\n{'w' * 90}"
+    with browser.new_context(viewport={"width": width, "height": 700}) as context:
+        page = context.new_page()
+        page.goto(address)
+        page.get_by_role("textbox").fill(text)
+        page.get_by_role("button", name="Check").click()
+        expect(page.locator("#findings")).to_contain_text("subject-verb agreement", timeout=60_000)
+        assert page.locator("#marked").text_content() == text
+        assert {"was", "the"} <= set(page.locator("mark").all_text_contents())
+        assert page.locator("img").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.get_by_role("textbox").fill("a " * 101)
+        page.keyboard.press("Control+Enter")
+        expect(page.get_by_role("status")).to_contain_text("too long", timeout=60_000)
