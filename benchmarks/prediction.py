@@ -1,21 +1,21 @@
-"""Time `predict` against a plain fp32 `transformers` loop with the same weights.
+"""Time `predict`, on a model and on its exports, against a plain fp32 `transformers` loop with the same weights.
 
-    python benchmarks/prediction.py MODEL TABLE
+    python benchmarks/prediction.py MODEL TABLE [EXPORT...]
 
-MODEL is a binary model of the transformer preset, without features. Both times include loading it.
+MODEL is a binary model of the transformer preset, without features or context. Each is a process of its own, whose time
+includes starting and loading.
 """
 
 import json
+import os
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow as pa
-import torch
-from safetensors.torch import load_file
-from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
+import pyarrow.parquet as pq
 
 import gedprep
 
@@ -23,47 +23,68 @@ BATCH_SIZE = 32
 POOLED_PIECES = {"first": slice(1), "last": slice(-1, None), "mean": slice(None)}
 
 
-def plain_loop(model: Path, table: Path) -> pa.Table:
-    tokenizer = AutoTokenizer.from_pretrained(model / "encoder", add_prefix_space=True)
-    network = AutoModelForTokenClassification.from_config(AutoConfig.from_pretrained(model / "encoder")).eval()
-    saved = load_file(model / "weights.safetensors")
-    network.base_model.load_state_dict({name: saved[f"encoder.{name}"] for name in network.base_model.state_dict()})
-    network.classifier.load_state_dict({name: saved[f"heads.0.{name}"] for name in ("weight", "bias")})
-    card = json.loads((model / "model.json").read_text())
-    pooled = POOLED_PIECES[card["settings"]["piece_pooling"]]
-    rows = gedprep.open_table(table).to_arrow()
+def plain_loop(export: str, table: str, output: str) -> None:
+    """Batches in file order, as the export's model card says to read them."""
+    import torch
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+    from gedprep.text.spacing import detokenize
+
+    tokenizer, network = AutoTokenizer.from_pretrained(export), AutoModelForTokenClassification.from_pretrained(export)
+    card = json.loads(Path(export, "model.json").read_text())
+    pooled, by_words = POOLED_PIECES[card["layout"]["pooling"]], card["layout"]["spacing"] == "words"
+    rows = pq.read_table(table)
     sentences, predictions = rows["tokens"].to_pylist(), []
     for start in range(0, len(sentences), BATCH_SIZE):
         batch = sentences[start : start + BATCH_SIZE]
-        encoded = tokenizer(batch, is_split_into_words=True, padding=True, return_tensors="pt")
+        texts, spans = zip(*map(detokenize, batch), strict=True)
+        encoded = tokenizer(
+            batch if by_words else texts, is_split_into_words=by_words, padding=True, return_tensors="pt"
+        )
         with torch.inference_mode():
             logits = network(**encoded).logits
-        for row, tokens in enumerate(batch):
-            # The output layer is linear, so pooling its logits is the same as pooling its inputs.
-            spans = (slice(*encoded.word_to_tokens(row, word)) for word in range(len(tokens)))
-            words = torch.stack([logits[row, span][pooled].mean(0) for span in spans])
+        for row, own in enumerate(spans):
+            if by_words:
+                pieces = [range(*encoded.word_to_tokens(row, word)) for word in range(len(own))]
+            else:
+                pieces = [
+                    [at for at, (a, b) in enumerate(encoded[row].offsets) if a < end and b > first]
+                    for first, end in own
+                ]
+            words = torch.stack([logits[row, list(at)][pooled].mean(0) for at in pieces])
             predictions.append((words.softmax(-1)[:, 1] >= card["threshold"]).int().tolist())
-    return rows.append_column("predictions", pa.array(predictions))
+    pq.write_table(rows.append_column("predictions", pa.array(predictions)), output)
 
 
-def measure(name: str, run: Callable[[], object]) -> tuple[float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    predicted = run()
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    f05 = gedprep.evaluate(predicted, bootstrap=0)["f05"]
-    print(f"{name:16} {wall:7.1f} s, {cpu:7.1f} CPU s, F0.5 {100 * f05:.2f}", flush=True)
+def measure(name: str, arguments: list, output: Path, plain: tuple[float, float] | None = None) -> tuple[float, float]:
+    begun = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments, output], stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{name} failed")
+    wall, cpu = time.perf_counter() - begun, usage.ru_utime + usage.ru_stime
+    f05 = gedprep.evaluate(output, bootstrap=0)["f05"]
+    gain = f"; {plain[0] / wall:.1f} times as fast, {plain[1] / cpu:.1f} in CPU time" if plain else ""
+    print(
+        f"{name:16} {wall:6.1f} s, {cpu:6.1f} CPU s, {usage.ru_maxrss / 1024:5.0f} MB, F0.5 {100 * f05:.2f}{gain}",
+        flush=True,
+    )
     return wall, cpu
 
 
-def main(model: Path, table: Path) -> None:
-    print(f"{len(gedprep.open_table(table)):,} rows, {torch.get_num_threads()} threads")
+def main(model: str, table: str, *exports: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        ours = measure("gedprep predict", lambda: gedprep.predict(model, table, f"{scratch}/p.parquet", device="cpu"))
-    plain = measure("plain fp32 loop", lambda: plain_loop(model, table))
-    print(f"speed-up: {plain[0] / ours[0]:.1f} by the clock, {plain[1] / ours[1]:.1f} in CPU time")
+        export, output = Path(scratch, "transformers"), Path(scratch, "predicted.parquet")
+        # In a process of its own, as a child's peak memory starts from its parent's.
+        subprocess.run(
+            [sys.executable, "-m", "gedprep", "export-model", model, "--to=transformers", "-o", export], check=True
+        )
+        plain = measure("plain fp32 loop", [__file__, "--plain", export, table], output)
+        for own in (*exports, model):
+            measure(Path(own).name, ["-m", "gedprep", "predict", own, table, "--device=cpu", "-o"], output, plain)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(*map(Path, sys.argv[1:]))
+    plain_loop(*sys.argv[2:]) if sys.argv[1] == "--plain" else main(*sys.argv[1:])

@@ -19,6 +19,7 @@ from gedprep.core.text_tables import latex_table, markdown_table
 from gedprep.recipes.experiments import jobs
 from gedprep.recipes.experiments.results import signed_rank_p
 
+WRITTEN = ("fce-train", "fce-dev", "fce-test", "conll2014", "jfleg-dev", "jfleg-test", "wi-train", "wi-dev")
 RECIPES = sorted((Path(__file__).parents[2] / "pipelines" / "experiments").glob("*.toml"))
 CONFIG = """
 train = "t.parquet"
@@ -253,12 +254,16 @@ def test_each_recipe_runs_in_miniature(
         row |= dict.fromkeys(("lemma", "upos", "xpos", "deprel"), row["tokens"])
         row |= {name: [len(token) for token in row["tokens"]] for name in numbers}
         row |= {"complex": [n > 3 for n in row["head"]], "transformer_xl": [[n, 1.0] for n in row["head"]]}
-    for name in ("fce-train", "fce-dev", "fce-test", "conll2014", "jfleg-dev", "jfleg-test", "wi-train", "wi-dev"):
-        save(name, [{key: row[key] for key in ("tokens", "labels", "error_types")} for row in rows])
+    for name in (*WRITTEN, "few", "synthetic", "synthetic-like-few"):
+        edits = [{"start": 1, "end": 2, "correction": "be"}]
+        save(name, [{key: row[key] for key in ("tokens", "labels", "error_types")} | {"edits": edits} for row in rows])
     variables = {
         **dict.fromkeys(("glove", "glove200", "word2vec", "fasttext", "wikipedia2vec"), write("v.txt", ". 1 2\n")),
         **dict.fromkeys(("bert_base", "bert_large", "bert_large_uncased"), encoders["bert"]),
         "roberta_large": encoders["roberta"],
+        **dict.fromkeys(("encoder", "modernbert"), encoders["roberta"]),
+        "train": tmp_path / "fce-train.parquet",
+        "levers": tmp_path,
         "xlnet": encoders["xlnet"],
         "gpt2_large": encoders["gpt2"],
         "table": save("spoken", rows),
@@ -269,7 +274,10 @@ def test_each_recipe_runs_in_miniature(
         "flair": request.getfixturevalue("flair_files") if with_flair else "",
     }
     settings = {name: value for name, value in variables.items() if f"${{{name}}}" in text}
-    settings |= {f"train.{name}": value for name, value in small.items() if "size" in name} | {"train.epochs": 1}
+    settings |= {
+        f"train.{name}": value for name, value in small.items() if "size" in name and 'transformer"' not in text
+    }
+    settings |= {"train.epochs": 1}
     names = [variant["name"] for variant in variants]
     output = gedprep.experiment(recipe, tmp_path / "out", settings=settings, variants=names)
     runs = pd.read_parquet(output / "runs.parquet")
