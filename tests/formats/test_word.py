@@ -143,6 +143,8 @@ def test_limits_and_damage(document, write, monkeypatch):
         rows_of(document("<w:p>"))
     with pytest.raises(GedprepError, match=r"cut\.docx: not a Word file, or damaged"):
         rows_of(write("cut.docx", document(paragraph("a")).read_bytes()[:200]))
+    with pytest.raises(GedprepError, match="limit of 5,000 comments"):
+        rows_of(document(*(f'<w:commentRangeStart w:id="{number}"/>' for number in range(5001))))
     monkeypatch.setattr(xml_files, "MAX_XML_BYTES", 1000)
     with pytest.raises(GedprepError, match="unpacks to more than the limit"):
         rows_of(document(paragraph("a " * 1000)))

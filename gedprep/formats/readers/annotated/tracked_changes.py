@@ -13,7 +13,7 @@ from gedprep.formats.passages import Annotation, CharacterEdit, CharacterEdits, 
 from gedprep.formats.readers.annotated.marked_text import MarkedText, typed_edits, unmarked
 from gedprep.formats.readers.word import Run, comment_texts, document_runs, main_part
 
-MAX_CHARACTERS, MAX_AUTHORS = 500_000, 100
+MAX_CHARACTERS, MAX_AUTHORS, MAX_COMMENTS = 500_000, 100, 5000
 
 
 class WordReader(PassageReader):
@@ -55,6 +55,8 @@ class WordReader(PassageReader):
         for run in document_runs(self.path):
             if run.comment is not None:
                 anchors.setdefault(run.comment, []).append(position)
+                if len(anchors) > MAX_COMMENTS:
+                    raise input_error(self.path, None, f"more than the limit of {MAX_COMMENTS:,} comments")
             elif run.text:
                 position, length = position + len(run.text) * (not run.inserted_by), length + len(run.text)
                 if length > MAX_CHARACTERS:
