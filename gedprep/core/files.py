@@ -57,14 +57,20 @@ class Ancestor:
 
     path: Path
     sha256: str
+    # Where the input is. A relative path was often typed from there.
+    folder: Path = Path()
 
     def is_at(self, target: Path) -> bool:
-        if self.path.resolve() == target:
+        places = [self.path.resolve(), (self.folder / self.path).resolve()]
+        if target in places:
             return True
-        # It was named from another working folder, or has been moved since.
-        if self.path.name != target.name or self.path.exists() or not target.is_file():
+        # If the file itself is found, this is only a copy.
+        return self.path.name == target.name and self._has_contents(target) and not any(map(self._has_contents, places))
+
+    def _has_contents(self, path: Path) -> bool:
+        if not path.is_file():
             return False
-        with target.open("rb") as stream:
+        with path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest() == self.sha256
 
 

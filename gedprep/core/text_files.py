@@ -144,7 +144,10 @@ def _whole_lines(path: Path, encoding: str | None, opened: IO[bytes] | None) -> 
 def _refuse_utf8(path: Path, text: str, codec: str) -> None:
     """A code page decodes any bytes, so a file in UTF-8 would pass, and each of its accents would be an error."""
     with suppress(UnicodeError):
-        if not codecs.getincrementaldecoder("utf-8")().decode(text.encode(codec)).isascii():
+        stored = text.encode(codec)
+        wide = sum(character > "\x7f" for character in codecs.getincrementaldecoder("utf-8")().decode(stored))
+        # A few characters of GBK or the like may be valid UTF-8 by chance.
+        if wide >= (1 if len(stored) == len(text) else 4):
             raise GedprepError(
                 f"{path} seems to be UTF-8, not {codec}; if the files differ in encoding, give one for each: "
                 f"--encoding {codec} --encoding {path.name}=utf-8"

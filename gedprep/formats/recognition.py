@@ -77,6 +77,10 @@ def check_plain_text(paths: Sequence[Path], options: ReadOptions) -> None:
         # A list of words may well be corrected line by line, and any text may be named .tsv.
         least = Strength.MARKS if len(paths) > 1 or all(" " not in line for line in sample.lines) else Strength.SHAPE
         for found in _strongest(sample):
+            # Commas and spaces are part of any text, and a sentence may end in `I`.
+            is_loose = found.format == "token-tsv" or found.evidence.strength < Strength.MARKS
+            if is_loose and isinstance(sample.source, Path) and not any("\t" in line for line in sample.lines):
+                continue
             if found.evidence.strength >= least or not isinstance(sample.source, Path):
                 kind = "M2" if found.format == "m2" else found.format
                 raise input_error(

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Collection
 
+import regex
 from rapidfuzz import fuzz
+
+from gedprep.text.scripts import UNSPACED, has_unspaced
 
 # What R, pandas, databases and spreadsheets write for a missing value.
 _NO_VALUE = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|NULL|null|None|\\N|-+|#[A-Z/0]+[!?]")
@@ -17,7 +20,16 @@ _NO_CHANGE = re.compile(
     r"|error free|keep|stet|true|yes|richtig|korrekt|keine fehler|correcto|sin (cambios|errores)|aucune erreur|ras"
     r"|没有错误|无错误?|無錯誤|正确|正確|无需修改|修正なし|誤りなし|問題なし|ถูกต้อง"
 )
-_LONGEST_REMARK = 60
+# Within a longer wording.
+_NO_CHANGE_WORDS = re.compile(
+    rf"\b(no|any|without) (\w+ )?{_ERRORS}\b|\b(correct|unchanged|fine|ok|okay)\b|\b(looks|sounds|seems) (good|right)\b"
+    r"|\bkeine (änderung|korrektur|fehler)|\b(pas de|aucune) (faute|erreur|correction)"
+    r"|没有(问题|错|语法错误)|問題(は)?ありません"
+)
+_SMALL_WORDS = frozenset(
+    {"the", "this", "it", "is", "are", "has", "in", "to", "as", "me", "here", "有", "は", "ま", "ん"}
+)
+_LONGEST_REMARK = 80
 
 
 def is_missing(source: str, corrected: str) -> bool:
@@ -29,20 +41,35 @@ def is_missing(source: str, corrected: str) -> bool:
 
 
 def plain_phrase(text: str) -> str:
-    return " ".join(re.findall(r"[^\s.,;:!?()\[\]'’\"/_。！-]+", text.casefold())) or text.strip()
+    return " ".join(regex.findall(r"[\p{L}\p{M}\p{N}]+(?<!\ufe0f)", text.casefold())) or text.strip()
 
 
-def is_remark(source: str, corrected: str, phrases: Collection[str] = ()) -> bool:
-    """Whether this says that nothing needs to change: by one of `phrases`, a usual wording, or a sign such as ✓."""
-    if len(corrected) > _LONGEST_REMARK and not phrases:
+def is_remark(source: str, corrected: str) -> bool:
+    """Whether this says that nothing needs to change, in a usual wording or by a sign such as ✓."""
+    if len(corrected) > _LONGEST_REMARK:
         return False
+    if not any(map(str.isalnum, corrected)):
+        return sum(map(str.isalpha, source)) > 1 and corrected.strip() not in source
     phrase = plain_phrase(corrected)
-    if phrase in phrases:
-        return True
-    is_sign = (
-        not any(map(str.isalnum, corrected)) and sum(map(str.isalpha, source)) > 1 and corrected.strip() not in source
+    if _NO_CHANGE.fullmatch(phrase):
+        # `Yes` may well correct `Yeah`.
+        is_one_word = " " not in phrase + plain_phrase(source) and not has_unspaced(source)
+        return not is_one_word and not _resembles(source, corrected)
+    found = _NO_CHANGE_WORDS.search(phrase)
+    return (
+        found is not None
+        and shares_no_word(source, corrected, ignoring=_SMALL_WORDS)
+        and not _resembles(source, corrected)
     )
-    return is_sign or (_NO_CHANGE.fullmatch(phrase) is not None and not _resembles(source, corrected))
+
+
+def shares_no_word(source: str, corrected: str, ignoring: Collection[str] = ()) -> bool:
+    """By their first letters, so that another ending makes no other word."""
+    ours, theirs = (
+        {word[:4] for word in UNSPACED.sub(r" \g<0> ", plain_phrase(text)).split() if word not in ignoring}
+        for text in (source, corrected)
+    )
+    return ours.isdisjoint(theirs)
 
 
 def _resembles(source: str, corrected: str) -> bool:

@@ -10,13 +10,14 @@ import pyarrow as pa
 from gedprep.core.summary import Summary
 from gedprep.core.text_files import read_chunks
 
+_DOCUMENT_KEY = re.compile(r"(?:newdoc|doc|document|essay)(?:[ _-]?id)?", re.IGNORECASE)
+_ROW_KEY = re.compile(r"(?:sent|sentence)[_-]?id|id", re.IGNORECASE)
+# Only known keys, and no tab in the value: `#love = life` is text, and `#id=3` may be a token with a label.
 _LINE = re.compile(
-    r"^[ \ufeff]*(?:(?P<start>-DOCSTART-)(?:[ \t,;].*)?"
-    r"|#+ ?(?P<newdoc>newdoc|newpar)\s*|#+ ?(?P<key>[A-Za-z][\w.-]*(?: id)?)[ \t]*=[ \t]*(?P<value>.*?))[ \t,;]*$",
+    r"^[ \ufeff]*(?:(?P<start>-DOCSTART-)(?:[ \t,;].*)?|#+ ?(?P<newdoc>newdoc|newpar)"
+    rf"|#+ ?(?P<key>{_DOCUMENT_KEY.pattern}|{_ROW_KEY.pattern}|newpar id|text) *= *(?P<value>[^\t\n]*?))[ \t,;]*$",
     re.MULTILINE | re.IGNORECASE,
 )
-_DOCUMENT_KEY = re.compile(r"(newdoc|doc|document|essay)([ _-]?id)?", re.IGNORECASE)
-_ROW_KEY = re.compile(r"(sent|sentence)[_-]?id|id", re.IGNORECASE)
 
 
 def is_structure(line: str) -> bool:

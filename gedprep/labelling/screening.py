@@ -11,7 +11,7 @@ from gedprep.core.edits import shared_ends
 from gedprep.core.errors import line_in
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import Annotation, Passage, Rewrite
-from gedprep.formats.remarks import is_missing, is_remark, plain_phrase
+from gedprep.formats.remarks import is_missing, is_remark, plain_phrase, shares_no_word
 from gedprep.labelling.options import LabelOptions, Origin
 from gedprep.text.transcript import is_left_out
 
@@ -32,7 +32,8 @@ class Screen:
         self._origin, self._options, self._summary = origin, options, summary
         patterns = (re.escape(prefix.strip()).replace(r"\*", ".*?") for prefix in options.strip_prefix)
         self._prefix = re.compile(
-            rf"\s*(?:{'|'.join(sorted(patterns, key=len, reverse=True))})[:：]?\s*", re.IGNORECASE
+            rf"\s*(?:{'|'.join(sorted(patterns, key=len, reverse=True))})(?:(?<![A-Za-z])|(?![A-Za-z]))[:：]?\s*",
+            re.IGNORECASE,
         )
         self._remarks: set[str] = set()
 
@@ -75,8 +76,8 @@ class Screen:
                 "text is correct, say so with --means-correct PHRASE"
             )
         else:
-            if " " not in corrected and source.count(" ") > 2 and corrected.lower() not in source.lower():
-                self._summary.count("one-word corrections that mark a whole sentence; are they comments?", where)
+            if source.count(" ") > 1 and corrected[:3] != source[:3] and shares_no_word(source, corrected):
+                self._summary.count("corrections that share no word with their source; are they comments?", where)
             return found
         return None
 
@@ -160,9 +161,11 @@ def _one_sided_prefix(pairs: list[tuple[str, str]]) -> str | None:
     )
     if prompts.total() > _PROMPTED_SHARE * len(pairs):
         return next(iter(prompts)) if len(prompts) == 1 else "*:"
-    if len({text for text, _ in pairs}) < _REMARK_TIMES:
+    if len({text for text, _ in pairs}) < 2:
         return None
     first, last = min(pairs)[0], max(pairs)[0]
     shared = first[: shared_ends(first, last)[0]].rpartition(" ")[0]
     lacking = sum(fuzz.ratio(text[len(shared) :], other) > fuzz.ratio(text, other) for text, other in pairs)
-    return shared if shared and lacking > _PROMPTED_SHARE * len(pairs) else None
+    # Two sentences may well start with the same needless word.
+    is_telling = len(pairs) >= _REMARK_TIMES or not shared.isalpha()
+    return shared if shared and is_telling and lacking > _PROMPTED_SHARE * len(pairs) else None

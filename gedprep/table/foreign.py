@@ -6,6 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 import pyarrow as pa
 
 from gedprep.core.errors import GedprepError
+from gedprep.table.provenance import METADATA_KEY
 
 
 @runtime_checkable
@@ -33,7 +34,10 @@ def as_arrow(value: Any) -> pa.Table:
         return value
     if not is_frame(value):
         # Not `data`, which also holds the rows that were filtered out.
-        return value.with_format("arrow")[:]
+        rows = value.with_format("arrow")[:]
+        if value.info.description.startswith('{"format_version"'):
+            return rows.replace_schema_metadata({**(rows.schema.metadata or {}), METADATA_KEY: value.info.description})
+        return rows
     try:
         return pa.Table.from_pandas(value, preserve_index=False)
     except (pa.ArrowException, ValueError) as error:

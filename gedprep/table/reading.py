@@ -17,7 +17,7 @@ from gedprep.table import pieces, token_view
 from gedprep.table.checking import REQUIRED_COLUMNS, conform
 from gedprep.table.foreign import Frame, as_arrow, is_in_memory
 from gedprep.table.parquet import BATCH_ROWS, check_table_output, has_statistics, parquet_files, write_parquet
-from gedprep.table.provenance import ORIGIN_STAGES, Step, decode_metadata, encode_metadata
+from gedprep.table.provenance import METADATA_KEY, ORIGIN_STAGES, Step, decode_metadata, encode_metadata
 from gedprep.table.schema import CORRECTION_COLUMNS, TOKEN_COLUMNS, conformed
 
 if TYPE_CHECKING:
@@ -91,7 +91,9 @@ class Table:
         require_extra("datasets", "datasets")
         import datasets
 
-        return datasets.Dataset(self.to_arrow(columns))
+        # It drops Arrow's metadata, but keeps its description through `map` and `filter`.
+        about = datasets.DatasetInfo(description=encode_metadata(self.provenance)[METADATA_KEY].decode())
+        return datasets.Dataset(self.to_arrow(columns), about)
 
     def save(self, path: StrPath) -> "Table":
         """Write a .parquet file, or under any other name a folder of parts, and return the table that is there."""
@@ -165,10 +167,11 @@ class Table:
     @property
     def paths(self) -> list[Path | Ancestor]:
         """What an output must not overwrite: this table, and all that it was made from."""
+        folder = self.path.parent if self.path else Path()
         made_from = [entry for step in self.provenance for entry in step["inputs"] if entry["path"]]
         return [
             *([self.path] if self.path else []),
-            *(Ancestor(Path(entry["path"]), entry["sha256"]) for entry in made_from),
+            *(Ancestor(Path(entry["path"]), entry["sha256"], folder) for entry in made_from),
         ]
 
     @property

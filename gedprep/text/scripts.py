@@ -14,8 +14,9 @@ WIDE_PUNCTUATION = regex.compile(
 )
 UNSPACED_LANGUAGES = frozenset({"zh", "yue", "ja", "th", "lo", "km", "my", "bo"})
 
-# Few words are longer than this, in any of those scripts but Thai and its kin.
-_LONGEST_WORD = 4
+# The mean length of a word, in characters, is well below this; in Thai and its kin, below twice this.
+_LONGEST_MEAN_WORD = 3
+_LONGEST_WORD = 20
 _IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 
 
@@ -31,11 +32,23 @@ def is_mostly_unspaced(tokens: Sequence[str]) -> bool:
 
 
 def is_unsegmented(lines: Iterable[str]) -> bool:
-    """Whether these are sentences in such a script that nobody has cut into words."""
-    pieces = [piece for line in lines for piece in line.split() if has_unspaced(piece)]
-    letters = [len(UNSPACED.findall(piece)) / (1 if _IDEOGRAPH.search(piece) else 2) for piece in pieces]
-    ends_clause = sum(WIDE_PUNCTUATION.search(piece) is not None for piece in pieces)
-    return bool(pieces) and (sum(letters) >= _LONGEST_WORD * len(pieces) or 2 * ends_clause > len(pieces))
+    """Whether most of these are sentences in such a script that nobody has cut into words."""
+    verdicts = [_is_unsegmented(line) for line in lines if line.strip()]
+    return 2 * sum(verdicts) > len(verdicts)
+
+
+def is_unspaced_sentence(text: str) -> bool:
+    """As against one word."""
+    return has_unspaced(text) and (len(text) > _LONGEST_WORD or WIDE_PUNCTUATION.search(text) is not None)
+
+
+def _is_unsegmented(line: str) -> bool:
+    letters, pieces = len(UNSPACED.findall(line)), line.split()
+    if letters < 2 or 2 * sum(map(has_unspaced, pieces)) < len(pieces):
+        return False
+    if len(pieces) > 1 and WIDE_PUNCTUATION.fullmatch(pieces[-1]):
+        return False
+    return len(pieces) < 3 or letters >= _LONGEST_MEAN_WORD * len(pieces) * (1 if _IDEOGRAPH.search(line) else 2)
 
 
 def has_long_run(text: str, limit: int) -> bool:

@@ -26,6 +26,7 @@ def test_what_a_table_was_made_from_is_replaced_only_when_told(gold, command, tm
         command("export", "folds.parquet", "--to", "m2", "-o", "copy/gold.m2")
     assert "was made from" in command("split", "folds.parquet", "--folds", 2, "-o", "gold.parquet", fails=True).output
     (tmp_path / "elsewhere").mkdir()
+    shutil.copy("gold.m2", "elsewhere")
     monkeypatch.chdir("elsewhere")
     export = ["export", "../folds.parquet", "--to", "tsv", "-o", "../gold.m2"]
     assert "--overwrite" in command(*export, fails=True).output

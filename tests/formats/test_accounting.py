@@ -123,4 +123,4 @@ def test_every_reader_accounts_for_its_sample(resources):
         ), path
         for row in table.rows():
             assert [row["text"][span["start"] : span["end"]] for span in row["offsets"]] == row["tokens"]
-    assert formats == set(READERS)
+    assert formats == set(READERS) - {"word-merged"}

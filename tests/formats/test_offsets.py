@@ -52,6 +52,8 @@ def test_a_span_past_the_end_names_the_unit(marked):
         ("He go to bed.", 5, "es", ("go", "R")),
         ("He go to bed.", 12, "s", ("bed", "R")),
         ("I walk there.", 6, "ed", ("walk", "R")),
+        ("The wom is here.", 7, "an", ("wom", "R")),
+        ("A tax came.", 5, "i", ("tax", "R")),
         ("I am happy.", 5, "un", ("happy", "R")),
         ("He goes bed.", 7, "to", ("bed", "M")),
         ("He goes bed.", 8, "to", ("bed", "M")),

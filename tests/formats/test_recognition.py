@@ -67,6 +67,13 @@ def test_tokens_alone_keep_their_commas(read, name):
         ",sent,word,label\n0,1,He,0\n1,1,go,1\n2,2,We,0\n3,2,is,1\n",
         "-DOCSTART-\tc\n\nHe\tc\ngo\ti\n\n-DOCSTART- -X- O\n\nWe\tc\nis\ti\n",
         "# made by a script\nHe\tcorrect\ngo\tincorrect\n# another comment\nWe\tcorrect\nis\tincorrect\n",
+        "-DOCSTART-\n1\tHe\tc\n1\tgo\ti\n2\tWe\tc\n2\tis\ti\n-DOCSTART-\n",
+        "He\tc\t1\ngo\ti\t1\nWe\tc\t2\nis\ti\t2\n",
+        "He\t1\tc\ngo\t1\ti\nWe\t2\tc\nis\t2\ti\n",
+        "essay,sent,token,label\na,1,He,c\na,1,go,i\nb,1,We,c\nb,1,is,i\n",
+        "s1a\tHe\tc\ns1a\tgo\ti\ns1b\tWe\tc\ns1b\tis\ti\n",
+        "1-1\tHe\tc\n1-2\tgo\ti\n2-1\tWe\tc\n2-2\tis\ti\n",
+        "0\tHe\tc\n3\tgo\ti\n\n0\tWe\tc\n4\tis\ti\n",
         "id\ttoken\tlabel\n1\tHe\tc\n2\tgo\ti\n1\tWe\tc\n2\tis\ti\n",
     ],
 )
@@ -151,6 +158,7 @@ def test_a_corpus_file_is_not_parallel_text(resources, write, name, kind):
         (sheet(("Satz", "Korrektur"), PAIRS), {"source": 1, "corrected": 2}),
         (sheet(("text_orig", "text_cor"), PAIRS), {"source": 1, "corrected": 2}),
         (sheet(("Learner sentence", "Teacher sentence"), PAIRS), {"source": 1, "corrected": 2}),
+        (sheet(("with errors", "without errors"), PAIRS), {"source": 1, "corrected": 2}),
         (sheet(("Incorrect", "Correct"), PAIRS), None),
         (sheet(("target", "input"), [pair[::-1] for pair in PAIRS]), None),
     ],
@@ -209,7 +217,18 @@ def test_a_task_prefix(read, prefixes, flag):
 
 
 @pytest.mark.parametrize(
-    "remark", ["no change", "No errors.", "OK", "✓", "(correct)", "The sentence is correct.", "passt so"]
+    "remark",
+    [
+        "no change",
+        "No errors.",
+        "OK",
+        "✓",
+        "(correct)",
+        "The sentence is correct.",
+        "passt so",
+        "OK 👍",
+        "No errors found in this sentence.",
+    ],
 )
 def test_a_remark_is_no_rewrite(read, write, remark):
     pairs = [PAIRS[0], *((new, remark) for _, new in PAIRS)]
@@ -326,3 +345,53 @@ def test_inspect_shows_the_reading_and_reads_only_the_opening(write, command, tm
 def test_inspect_takes_the_arguments_of_label():
     ours, theirs = (inspect.signature(function).parameters for function in (gedprep.inspect, gedprep.label))
     assert dict(ours) == {name: found for name, found in theirs.items() if name not in ("output", "jobs", "scheduler")}
+
+
+@pytest.mark.parametrize(
+    "tokens", [["私", "コンピューター", "プログラミング"], ["#a=b", "#id=3", "x"], ["New York", "is", "big", "."]]
+)
+@pytest.mark.parametrize("label", ["\tc", ""])
+def test_unusual_tokens_are_tokens(read, tokens, label):
+    tokens = [token for token in tokens if label or token != "#id=3"]
+    assert [row["tokens"] for row in read("a.txt", "".join(f"{token}{label}\n" for token in tokens) + "\n")] == [tokens]
+
+
+@pytest.mark.parametrize("header", ["", "sentence_id\ttoken\n"])
+def test_numbered_tokens_without_labels(read, header):
+    assert seen(read("a.tsv", header + "1\tHe\n1\tgo\n2\tWe\n2\tis\n")) == [(tokens, None) for tokens, _ in TWO]
+
+
+@pytest.mark.parametrize(
+    ("line", "tokens"),
+    [
+        *(
+            (line, line)
+            for line in ("So do I", "#love = life , he say", "I e-mail 北京大学 , he/she", "中华人民共和国 成立 。")
+        ),
+        ("你好吗", "你 好 吗"),
+        ("กินข้าว มาก", "กิ น ข้ า ว ม า ก"),
+    ],
+)
+def test_parallel_text_is_cut_only_if_nobody_has(write, line, tokens):
+    (row,) = gedprep.label(source=write("s", line), corrected=write("c", line), lang="xx").rows()
+    assert row["tokens"] == tokens.split()
+
+
+@pytest.mark.parametrize("first", [("Hi", "Hi"), ("Hii", "Hi"), ("我很喜欢", "我很爱"), ("Yeah.", "Yes.")])
+def test_a_short_first_pair_is_no_header_and_no_remark(read, first):
+    assert len(read("a.tsv", sheet(None, [first, *PAIRS]))) == 4
+
+
+def test_a_long_corpus_name_is_not_the_source(read):
+    rows = [("Cambridge Learner Corpus", "I am a learner of English.", "I am an English learner.")] * 2
+    for header in (("source", "text", "corrected"), ("source", "input", "output")):
+        with pytest.raises(GedprepError, match=f"--column source={header[1]}"):
+            read("a.tsv", sheet(header, rows))
+
+
+def test_a_prefix_ends_with_its_word_and_a_column_has_one_role():
+    assert (
+        next(gedprep.label([("geckos is", "geckos are")], lang="xx", strip_prefix="gec").rows())["text"] == "geckos is"
+    )
+    with pytest.raises(GedprepError, match="both source and correction"):
+        gedprep.label(pd.DataFrame(PAIRS), columns={"source": 1, "corrected": 2})

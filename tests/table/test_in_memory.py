@@ -63,6 +63,7 @@ def test_bad_rows_are_named():
 def test_provenance_survives_arrow_and_saving(german, tmp_path):
     for table in (
         gedprep.open_table(german.to_arrow()),
+        gedprep.open_table(german.to_dataset().filter(lambda row: True)),
         german.save(tmp_path / "t.parquet"),
         german.save(tmp_path / "t"),
     ):

@@ -29,7 +29,7 @@ def published_parts(
     key = next((name for name in keys if name in sheet.column_of), None)
     if len(added) != 1 or key is None:
         raise input_error(path, None, f"it needs a header with either `fold` or `split`, and one of {', '.join(keys)}")
-    assigned = _assignments(sheet, key, added[0])
+    assigned = _assignments(sheet, key, added[0], summary)
     values = sorted(set(assigned.values()), key=lambda value: PARTS.index(value) if value in PARTS else value)
     if len({type(value) for value in values}) > 1:
         raise input_error(path, None, "it mixes fold numbers with train, dev and test")
@@ -45,9 +45,9 @@ def published_parts(
     return key, "split" if values[0] in PARTS else "fold", values, np.concatenate(parts)
 
 
-def _assignments(sheet: Sheet, key: str, column: str) -> dict:
+def _assignments(sheet: Sheet, key: str, column: str, summary: Summary) -> dict:
     assigned: dict[str, int | str] = {}
-    for record in sheet.records():
+    for record in sheet.records(summary):
         name, written = record.roles[key], plain_name(record.roles[column] or "")
         number = re.fullmatch(r"(?:fold_?)?(\d{1,6})(?:[.,]0+)?", written)
         value = int(number[1]) if number and "-" not in (record.roles[column] or "")[:1] else _PART_NAMES.get(written)

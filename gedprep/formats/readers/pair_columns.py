@@ -26,10 +26,14 @@ _USUAL_NAMES = {
         rf"((target|tgt|trg|output|correct|corrected|correction|standard|grammatical|reference|ref)s?){_OF_TEXT}_?\d*"
     ),
 }
-_HEADING_WORD = re.compile(r"(?i)(?<![a-z])(text|sentences?|version|source|original|correct(ed|ions?)?)(?![a-z])")
+_HEADING_WORD = re.compile(
+    r"(?i)(?<![a-z])"
+    r"(text|sentences?|version|source|original|correct(ed|ions?)?|learner|teacher|student|errors?|before|after)"
+    r"(?![a-z])"
+)
 _SAMPLED_ROWS = 100
 # Unrelated sentences of one language score about 40.
-_ALIKE, _UNLIKE = 60, 45
+_ALIKE, _CLEARLY_BETTER = 60, 15
 
 
 class PairColumns:
@@ -58,6 +62,11 @@ class PairColumns:
         return "source" in self._by_role or ("source" in self.guessed and self.has_header)
 
     @property
+    def is_word_list(self) -> bool:
+        is_one_column = not self._sheet.is_json and len(self._sheet.names) == 1
+        return is_one_column and not any(_is_phrase(text) for texts in self._texts.values() for text in texts)
+
+    @property
     def alike(self) -> list[tuple[str, str]]:
         """The pairs of columns whose texts resemble each other."""
         return [pair for pair in combinations(self._texts, 2) if self._likeness(*pair) >= _ALIKE]
@@ -77,11 +86,21 @@ class PairColumns:
             self._refuse(
                 f"no column 'source' among {found}; name it with --column source=NAME, or by its number{likely}"
             )
-        if source is None or corrected is None or self._likeness(source, corrected) > _UNLIKE:
+        if source is None:
             return
+        if corrected is None:
+            pair = next((pair for pair in self.alike if source not in pair), None)
+            if pair and "source" not in self.columns and self._repeats(source):
+                flags = "--column source={} --column corrected={}".format(*map(self._typed, pair))
+                self._refuse(f"the column {source!r} holds only a few names; it looks like {flags}, or the reverse")
+            return
+        given = self._likeness(source, corrected)
         for role, wrong, other in (("source", source, corrected), ("corrected", corrected, source)):
-            for better in self._texts if role not in self.columns else ():
-                if better not in (source, corrected) and self._likeness(better, other) >= _ALIKE:
+            is_doubtful = role not in self.columns and (given < _ALIKE or self._repeats(wrong))
+            for better in self._texts if is_doubtful else ():
+                if better not in (source, corrected) and self._likeness(better, other) >= max(
+                    _ALIKE, given + _CLEARLY_BETTER
+                ):
                     example = next(filter(None, self._texts.get(wrong, ())), "")[:40]
                     self._refuse(
                         f"the column {wrong!r} holds values such as {example!r}, but {better!r} is the one that "
@@ -127,16 +146,14 @@ class PairColumns:
         names = [texts[0] for texts in self._texts.values()]
         if any(_USUAL_NAMES["source"].fullmatch(plain_name(name)) for name in names):
             return False
-        is_sentence = (
-            len(name.split()) > 3 or re.search(r"\w[ ]?[.!?。！？]$", name) or len(UNSPACED.findall(name)) > 5
-            for name in names
-        )
-        first_alike = (fuzz.ratio(self._texts[a][0], self._texts[b][0]) >= _ALIKE for a, b in self.alike)
-        # `text_orig` and `text_cor` resemble each other too, but not the rows below them.
-        below = [text for texts in self._texts.values() for text in texts[1:]]
-        is_short = 2 * sum(map(_is_phrase, below)) > len(below) and not any(map(_is_phrase, names))
-        is_heading = is_short or any(map(_HEADING_WORD.search, names))
-        return any(is_sentence) or (any(first_alike) and not is_heading)
+        if any(re.search(r"\w ?[.!?。！？]$", name) for name in names):
+            return True
+        # `text_orig` and `text_cor` resemble each other too.
+        if all(len(name.split()) < 7 for name in names) and sum(map(_is_heading, names)) > len(names) // 2:
+            return False
+        is_long = (len(name.split()) > 3 or len(UNSPACED.findall(name)) > 5 for name in names)
+        first_alike = (fuzz.ratio(self._texts[a][0], self._texts[b][0]) >= _ALIKE - 5 for a, b in self.alike)
+        return any(is_long) or any(first_alike)
 
     def _guess(self) -> dict[str, str]:
         """Only columns that resemble each other are taken for a pair that nobody named."""
@@ -160,6 +177,11 @@ class PairColumns:
             for role, name, known in zip(("source", "corrected"), pairs[0], (source, corrected), strict=True)
             if not known
         }
+
+    def _repeats(self, name: str) -> bool:
+        """Whether a column holds names, such as a corpus's, and not texts."""
+        texts = self._texts.get(name, [])
+        return (len(texts) > 1 and len(set(texts)) == 1) or not any(map(_is_phrase, texts))
 
     def _only_remarks(self) -> bool:
         return all(is_remark(*pair) for pair in zip(*self._texts.values(), strict=True))
@@ -194,6 +216,10 @@ def _text(cell: Any) -> str:
     cell = as_list(cell)
     cell = cell[0] if isinstance(cell, list) and cell else cell
     return cell[:1000] if isinstance(cell, str) else ""
+
+
+def _is_heading(text: str) -> bool:
+    return _HEADING_WORD.search(text) is not None or re.fullmatch(r"\w*_\w*|[A-Za-z]+\d", text) is not None
 
 
 def _is_phrase(text: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from gedprep.audio.paths import audio_path
-from gedprep.core.errors import GedprepError, line_in
+from gedprep.core.errors import GedprepError, input_error, line_in
 from gedprep.core.fingerprints import digest
 from gedprep.core.summary import Summary
 from gedprep.core.text_files import read_chunks
@@ -53,6 +53,10 @@ class PairsReader(PassageReader):
         layout.check()
         self._sheet = Sheet(path, ROLES, ["source"], layout.columns, options.encoding, has_header=layout.has_header)
         self._more = layout.more
+        if self._sheet.column_of["source"] == self._sheet.column_of.get("corrected"):
+            raise input_error(
+                path, None, f"--column makes {self._sheet.column_of['source']!r} both source and correction"
+            )
         self.roles = {role: self._sheet.column_of[role] for role in ROLES if role in self._sheet.column_of}
         if self._more:
             self.roles["corrected"] = ",".join([self.roles["corrected"], *self._more])
@@ -80,10 +84,12 @@ class PairsReader(PassageReader):
         with suppress(GedprepError):
             layout = PairColumns(sample.source, sample.options)
             if layout.named:
-                return Evidence(Strength.MARKS, "it has a column named as the source")
+                return Evidence(
+                    Strength.SHAPE if layout.is_word_list else Strength.MARKS, "it has a column named as the source"
+                )
             if layout.alike:
                 return Evidence(
-                    Strength.MARKS if sample.has_objects else Strength.SHAPE,
+                    Strength.NAME if sample.has_objects else Strength.SHAPE,
                     "the texts of two columns resemble each other",
                 )
         if any(_SOURCE_HEADING.search(line) for line in sample.lines[:50]) and not sample.has_objects:

@@ -23,8 +23,8 @@ class ParallelReader(PassageReader):
         self.companions = list(corrected)
         self.needs_errant = bool(corrected)
         self.roles = {"source": path.name} | {f"annotator {n}": other.name for n, other in enumerate(corrected)}
-        self.raw = any(
-            is_unsegmented(opening_lines(file, options.encoding, _SAMPLED_LINES)) for file in (path, *corrected)
+        self.raw = is_unsegmented(
+            line for line in opening_lines(path, options.encoding, _SAMPLED_LINES) if not is_structure(line)
         )
         self._structure = Structure.of(path, options.encoding)
         self.fields, self.own_ids = self._structure.fields, self._structure.names_rows

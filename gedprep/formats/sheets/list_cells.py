@@ -11,10 +11,13 @@ _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ITEM = re.compile(rf"(?:np\.\w+\()?({_STRING}|-?\d+(?:\.\d*)?|None|null|nan|True|False|\.\.\.)\)?", re.DOTALL)
 # NumPy writes no commas, so Python itself would join the strings into one.
 _LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:\s*,\s*|\s+|(?=\])))*+\]", re.DOTALL)
+_TUPLE = re.compile(rf"\((?:(?:{_STRING}),\s*)++(?:{_STRING})?\)", re.DOTALL)
 
 
 def as_list(cell: Any) -> Any:
     """The list that a cell holds, or else the cell. One that NumPy cut short holds `Ellipsis`."""
+    if isinstance(cell, str) and cell[:2] in ("('", '("') and _TUPLE.fullmatch(cell):
+        return as_list(f"[{cell[1:-1]}]")
     if not isinstance(cell, str) or not cell.startswith("[") or not _LIST.fullmatch(cell):
         return cell
     with suppress(ValueError):

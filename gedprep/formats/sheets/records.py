@@ -136,6 +136,10 @@ def _arrow_rows(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterato
 def _plain(value: Any) -> Any:
     """The value that JSON would hold."""
     value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, set | frozenset):
+        return _plain(sorted(value, key=str))
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     if isinstance(value, Mapping):

@@ -11,13 +11,12 @@ from gedprep.core.errors import input_error
 from gedprep.core.text_files import opening_lines, read_lines
 from gedprep.formats.evidence import ReadOptions
 from gedprep.formats.readers.tokens.labels import is_label
+from gedprep.formats.readers.tokens.numbering import SENTENCE_HEADING, counts_tokens, last_number, names_sentences
 from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.structure import is_structure
 
 TOKEN_HEADINGS = {"token", "tokens", "word", "words", "form"}
 LABEL_HEADINGS = ("label", "labels", "gold", "gold_label", "ged_labels", "ged_tags", "ner_tags", "tags", "tag")
-_SENTENCE_HEADING = re.compile(r"(sent|sentence)(_?(id|idx|index|no|num|number|nr))?_?|id")
-_INDEX_HEADING = re.compile(r"(token|tok|word)_?(id|idx|index|no|num|number|nr)|position|index|idx")
 _INVERTED_HEADINGS = {"correct", "is_correct", "ok", "grammatical"}
 _SAMPLE_LINES, _TITLE_LINES = 5000, 20
 
@@ -37,7 +36,7 @@ class TokenLayout:
         # The last line of a title or of column names, or 0.
         self.header_line = _header_line(rows, self._is_label, any(map(self.is_comment, sample)))
         self.names = list(map(plain_name, rows[self.header_line - 1])) if self.header_line else []
-        has_breaks = any(not before and after for before, after in pairwise(_from_first(rows[self.header_line :])))
+        has_breaks = any(not line.strip(" \t\n,;") for line in sample[self.header_line + 1 : -1])
         rows = [row for row in rows[self.header_line :] if row and list(map(plain_name, row)) != self.names]
         named = {plain_name(role): self._place(name) for role, name in options.columns.items()}
         if unknown := named.keys() - {"token", "label", "sentence"}:
@@ -45,14 +44,22 @@ class TokenLayout:
         self.token = named["token"] if "token" in named else self._token_column(rows)
         # None for a file of tokens alone.
         self.label = named["label"] if "label" in named else self._label_column(rows)
-        # Without blank lines, a sentence starts where its own number changes, or that of the token falls.
-        places = [
-            place for place in range(max(map(len, rows), default=0)) if self._numbers(rows, place) and not has_breaks
-        ]
-        self._counters = [place for place in places if self._counts_tokens(rows, place)]
-        self._sentence_ids = [place for place in places if place not in self._counters]
-        if "sentence" in named:
-            self._sentence_ids = [named["sentence"]]
+        # A sentence also starts where its own number changes, or that of the token falls.
+        label = self.label and self.label % max(map(len, rows), default=1)
+        self._counters: list[int] = []
+        self._sentence_ids = [named["sentence"]] if "sentence" in named else []
+        for place in range(0 if self._sentence_ids else max(map(len, rows), default=0)):
+            values, name = [cell(row, place) for row in rows], cell(self.names, place)
+            # After the token, a column is more likely a feature or a correction.
+            is_likely = place < self.token or (not has_breaks and all(values))
+            if place in (self.token, label):
+                continue
+            if counts_tokens(values, name) and (is_likely or name):
+                self._counters.append(place)
+            elif (SENTENCE_HEADING.fullmatch(name) and (name != "id" or not has_breaks)) or (
+                is_likely and names_sentences(values)
+            ):
+                self._sentence_ids.append(place)
 
     def cells(self, line: str) -> list[str]:
         return split_cells(line, self._delimiter, self._quoted)
@@ -64,8 +71,8 @@ class TokenLayout:
         """Some files name a sentence only on its first line."""
         if any(cell(cells, place) not in ("", cell(sentence[0], place)) for place in self._sentence_ids):
             return True
-        steps = ((cell(sentence[-1], place), cell(cells, place)) for place in self._counters)
-        return any(last.isdecimal() and now.isdecimal() and int(now) <= int(last) for last, now in steps)
+        steps = ((last_number(cell(sentence[-1], place)), last_number(cell(cells, place))) for place in self._counters)
+        return any(last is not None and now is not None and now <= last for last, now in steps)
 
     def _place(self, name: str) -> int:
         if plain_name(name) in self.names:
@@ -94,26 +101,13 @@ class TokenLayout:
         if (
             not all(following)
             or not rows
-            or (is_last and (all(map(self._is_label, following)) or len(set(following)) < 3))
+            or (is_last and (all(map(self._is_label, following)) or len(set(following)) < min(len(rows), 3)))
         ):
             return False
-        return all(re.fullmatch(r"(.*\d)?", cell(row, place)) for row in rows)
-
-    def _numbers(self, rows: list[list[str]], place: int) -> bool:
-        name = cell(self.names, place)
-        if place in (self.token, self.label) or name == "annotator":
-            return name == "annotator"
-        is_named = _SENTENCE_HEADING.fullmatch(name) or _INDEX_HEADING.fullmatch(name)
-        return bool(is_named) or (place < self.token and self._is_numbering(rows, place))
-
-    def _counts_tokens(self, rows: list[list[str]], place: int) -> bool:
-        values, name = [cell(row, place) for row in rows], cell(self.names, place)
-        if not all(map(str.isdecimal, values)) or name == "annotator" or name.startswith("sent"):
-            return False
-        numbers = list(map(int, values))
-        steps = [after - before for before, after in pairwise(numbers)]
-        in_order = all(step == 1 or after == numbers[0] for step, after in zip(steps, numbers[1:], strict=True))
-        return in_order and (0 not in steps or min(steps) < 0 or bool(_INDEX_HEADING.fullmatch(name)))
+        values = [cell(row, place) for row in rows]
+        return all(re.fullmatch(r"(.*\d)?", value) for value in values) or (
+            not is_last and len(rows) > 2 and names_sentences(values)
+        )
 
     def _label_column(self, rows: list[list[str]]) -> int | None:
         """The one so named, else the last or the one after the token."""
@@ -205,16 +199,12 @@ def is_comment(line: str, delimiter: str, is_label: IsLabel) -> bool:
     return len(cells) == 1 or (delimiter == " " and len(cells) > 2 and not is_label(cells[-1]))
 
 
-def _from_first(rows: list[list[str]]) -> list[list[str]]:
-    return rows[next((place for place, row in enumerate(rows) if row), 0) :]
-
-
 def _header_line(rows: list[list[str]], is_label: IsLabel, has_comments: bool) -> int:
     """A title stands apart and has no label."""
     last = 0
     for line, cells in enumerate(rows[:_TITLE_LINES], 1):
         names = set(map(plain_name, cells))
-        others = names.intersection(LABEL_HEADINGS) or any(map(_SENTENCE_HEADING.fullmatch, names))
+        others = names.intersection(LABEL_HEADINGS) or any(map(SENTENCE_HEADING.fullmatch, names))
         if has_label(cells, is_label) and not (names & TOKEN_HEADINGS and names & _INVERTED_HEADINGS):
             return 0 if has_comments and not any(rows[:last]) else last
         if (names & TOKEN_HEADINGS and others) or (

@@ -19,9 +19,10 @@ from gedprep.formats.readers.tokens.layout import (
     likeliest_delimiter,
     split_cells,
 )
+from gedprep.formats.readers.tokens.numbering import SENTENCE_HEADING
 from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.structure import Structure
-from gedprep.text.scripts import is_unsegmented
+from gedprep.text.scripts import is_unspaced_sentence
 
 _LONGEST_LIKELY_SENTENCE = 1000
 _MOST_LABEL_NAMES = 60
@@ -65,21 +66,28 @@ class TokenTsvReader(PassageReader):
         names = [{plain_name(name.strip('"')) for name in row} for row in headers]
         if not rows or any("source" in row and len(row) > 1 and not row & TOKEN_HEADINGS for row in names):
             return None
-        words = [row for row in rows if not any(" " in text for text in row) and not is_unsegmented(row)]
+        words = [row for row in rows if not any(" " in text or is_unspaced_sentence(text) for text in row)]
         if 2 * sum(has_label(row, known, delimiter) for row in words) > len(rows):
             return Evidence(Strength.MARKS, "most lines hold a token and a label")
-        if names[0] & TOKEN_HEADINGS and names[0].intersection(LABEL_HEADINGS) and len(headers[0]) > 1:
+        if names[0] & TOKEN_HEADINGS and any(
+            name in LABEL_HEADINGS or SENTENCE_HEADING.fullmatch(name) for name in names[0]
+        ):
             place = next(
                 place for place, name in enumerate(headers[0]) if plain_name(name.strip('"')) in TOKEN_HEADINGS
             )
             if not any(" " in cell(row, place) for row in rows):
                 return Evidence(Strength.SHAPE, "its header names tokens and labels")
         has_breaks = not all(every[every.index(rows[0]) :]) or len(every) < len(sample.all_lines)
-        if len(words) < 0.98 * len(rows):
+        # A name such as `New York` may be one token.
+        if len(words) < 0.75 * len(rows) or any(text.count(" ") > 2 for row in rows for text in row):
             return None
         if all(len(row) == 1 for row in rows) and (has_breaks or sample.suffix == ".tsv"):
             return Evidence(Strength.SHAPE, "it has one token on each line")
-        if has_breaks and delimiter != " " and all(len(row) == 2 and row[0].isdecimal() for row in rows):
+        if (
+            delimiter != " "
+            and (has_breaks or len(rows) > len({row[0] for row in rows}))
+            and all(len(row) == 2 and row[0].isdecimal() for row in rows)
+        ):
             return Evidence(Strength.SHAPE, "it has a numbered token on each line")
         tags = {row[-1] for row in rows}
         if (
