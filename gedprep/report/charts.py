@@ -69,7 +69,8 @@ class Panel(NamedTuple):
     # For each name, the filters that give its sentences.
     filters: Sequence[Mapping[str, str]] = ()
     number_format: str = "{:,.1f}"
-    up_to: float | None = None
+    # Other values that the axis takes in, so that panels can share a scale.
+    spanning: Sequence[float] = ()
 
 
 class Detector(NamedTuple):
@@ -152,8 +153,8 @@ def _bars(axes: Axes, panel: Panel, detectors: Mapping[int, Detector]) -> Iterat
                 words = ", ".join(filter(None, [f"{panel.names[row]}: {texts[row]}", table]))
                 top = row - 0.5 + place / count
                 yield Target(words, {**filters, **shared}, axes, (top, top + 1 / count), table=table)
-    every = [0, *(value for values in panel.series.values() for value in values if not math.isnan(value))]
-    low, high = min(every), panel.up_to or max(every)
+    every = [0, *panel.spanning, *(value for values in panel.series.values() for value in values)]
+    low, high = (of(value for value in every if not math.isnan(value)) for of in (min, max))
     # For the values at the ends of the bars.
     room = (high - low or 1) * (0.7 if low else 0.35 if has_values else 0.02)
     axes.set_yticks(range(len(panel.names)), map(label, panel.names))

@@ -75,8 +75,10 @@ def _by_type(systems: Mapping[int, HeldOut], baseline: HeldOut | None, caption: 
         if names:
             labels = [f"{name} ({sizes[0][name]:,})" if same_sizes else name for name in names]
             filters = [_filters(name, side, systems.values()) for name in names]
-            panels.append(charts.Panel(axis, labels, series, filters, number_format, None if baseline else 100))
+            panels.append(charts.Panel(axis, labels, series, filters, number_format))
         counts_shown |= same_sizes and bool(names)
+    scale = [value for own in panels for values in own.series.values() for value in values] if baseline else [100]
+    panels = [own._replace(spanning=scale) for own in panels]
     detectors = {
         place: charts.Detector(system.name, {"column.in_training": "False"} if system.trained_on else {})
         for place, system in systems.items()
