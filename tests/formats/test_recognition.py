@@ -159,6 +159,8 @@ def test_a_corpus_file_is_not_parallel_text(resources, write, name, kind):
         (sheet(("text_orig", "text_cor"), PAIRS), {"source": 1, "corrected": 2}),
         (sheet(("Learner sentence", "Teacher sentence"), PAIRS), {"source": 1, "corrected": 2}),
         (sheet(("with errors", "without errors"), PAIRS), {"source": 1, "corrected": 2}),
+        (sheet(("Falscher Satz", "Richtiger Satz"), PAIRS), {"source": 1, "corrected": 2}),
+        (sheet(None, [(f"s{number}", *pair) for number, pair in enumerate(PAIRS)]), None),
         (sheet(("Incorrect", "Correct"), PAIRS), None),
         (sheet(("target", "input"), [pair[::-1] for pair in PAIRS]), None),
     ],

@@ -31,9 +31,10 @@ _HEADING_WORD = re.compile(
     r"(text|sentences?|version|source|original|correct(ed|ions?)?|learner|teacher|student|errors?|before|after)"
     r"(?![a-z])"
 )
+_ENDS_SENTENCE = re.compile(r"\w ?[.!?。！？]$")
 _SAMPLED_ROWS = 100
 # Unrelated sentences of one language score about 40.
-_ALIKE, _CLEARLY_BETTER = 60, 15
+_ALIKE, _UNLIKE, _CLEARLY_BETTER = 60, 35, 15
 
 
 class PairColumns:
@@ -96,7 +97,9 @@ class PairColumns:
             return
         given = self._likeness(source, corrected)
         for role, wrong, other in (("source", source, corrected), ("corrected", corrected, source)):
-            is_doubtful = role not in self.columns and (given < _ALIKE or self._repeats(wrong))
+            is_doubtful = role not in self.columns and (
+                self._repeats(wrong) or given < (_ALIKE if role == "source" else _UNLIKE)
+            )
             for better in self._texts if is_doubtful else ():
                 if better not in (source, corrected) and self._likeness(better, other) >= max(
                     _ALIKE, given + _CLEARLY_BETTER
@@ -146,8 +149,13 @@ class PairColumns:
         names = [texts[0] for texts in self._texts.values()]
         if any(_USUAL_NAMES["source"].fullmatch(plain_name(name)) for name in names):
             return False
-        if any(re.search(r"\w ?[.!?。！？]$", name) for name in names):
+        if any(map(_ENDS_SENTENCE.search, names)):
             return True
+        # `Fehlerhafter Satz` above rows that all end in full stops.
+        below = [text for pair in self.alike[:1] for text in self._texts[pair[0]][1:]]
+        is_bare = len(set(names)) > 1 and all(re.fullmatch(r"\w+( \w+){1,2}", name) for name in names)
+        if is_bare and below and all(map(_ENDS_SENTENCE.search, below)):
+            return False
         # `text_orig` and `text_cor` resemble each other too.
         if all(len(name.split()) < 7 for name in names) and sum(map(_is_heading, names)) > len(names) // 2:
             return False
@@ -159,8 +167,8 @@ class PairColumns:
         """Only columns that resemble each other are taken for a pair that nobody named."""
         source, corrected = self._role("source"), self._role("corrected")
         if not self.has_header and not self.columns:
-            two_texts = len(self._texts) == 2 and (self.alike or self._only_remarks())
-            return dict(zip(("source", "corrected"), self._texts, strict=True)) if two_texts else {}
+            found: list[Any] = self.alike or [tuple(self._texts)] * (len(self._texts) == 2 and self._only_remarks())
+            return dict(zip(("source", "corrected"), found[0], strict=True)) if len(found) == 1 else {}
         if "corrected" in self.columns and "source" in self.columns:
             return {}
         sources = [source] if source else [] if "source" in self.columns else self._usual("source")

@@ -7,6 +7,7 @@ from types import EllipsisType
 from typing import Any
 
 import pyarrow as pa
+from rapidfuzz import fuzz
 
 from gedprep.audio.paths import audio_path
 from gedprep.core.errors import GedprepError, input_error, line_in
@@ -34,7 +35,6 @@ from gedprep.formats.sheets.records import Records, Source
 from gedprep.formats.sheets.sheet import Record, Sheet
 from gedprep.formats.structure import Structure
 from gedprep.table.schema import ROLE_COLUMNS
-from gedprep.text.scripts import UNSPACED
 
 ROLES = ("source", "corrected", "id", "annotator", *ROLE_COLUMNS)
 # Without an id column, rows are the same passage if they agree on these.
@@ -105,6 +105,8 @@ class PairsReader(PassageReader):
             )
         if not self._has_header:
             summary.notes.append(f"{self.path.name} has no header, so its columns are known by their numbers")
+        elif any(name.isdecimal() for name in self.options.columns.values()) and not self._sheet.is_json:
+            summary.count("header lines skipped", f"line {self._sheet.header_line}: {self._sheet.names[0][:40]!r}")
         watch = PairWatch(self.source, summary)
         with closing(IdRegister(self.source)) as register:
             for ordinal, record in enumerate(self._sheet.records(summary), 1):
@@ -141,13 +143,7 @@ class PairsReader(PassageReader):
             return "`source` must be text, and `corrected` text or a list of texts"
         if len(corrections) > 1 and record.roles["annotator"]:
             return "a list in `corrected` stands for several annotators, so it cannot go with `annotator`"
-        words = [value for value in corrections if isinstance(value, str) and not is_remark(source, value)]
-        if (
-            len(words) > 1
-            and not self._more
-            and " " in source
-            and not any(" " in value or UNSPACED.search(value) for value in words)
-        ):
+        if len(corrections) > 1 and not self._more and _are_tokens(source, corrections):
             return "`corrected` looks like a list of tokens; join them with spaces"
         return None
 
@@ -195,3 +191,11 @@ class PairsReader(PassageReader):
             value = record.cells.get(name)
             fields[self._kept[name]] = as_text(value) if kind == pa.string() else value
         return self._structure.values | fields
+
+
+def _are_tokens(source: str, corrections: list[Any]) -> bool:
+    """Whether they are more like the source together than any one of them is alone."""
+    texts = [value for value in corrections if isinstance(value, str)]
+    if any(" " in text.strip() for text in texts) or all(is_remark(source, text) for text in texts):
+        return False
+    return fuzz.ratio("".join(source.split()), "".join(texts)) > max(fuzz.ratio(source, text) for text in texts)

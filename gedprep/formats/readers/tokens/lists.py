@@ -59,12 +59,10 @@ class TokenListsReader(PassageReader):
                     sheet.column_of.get("tokens") or sheet.column_of.get("words"),
                     next(sheet.records(), None),
                 )
+                found = sheet.column_of.keys()
+                is_pairs = "corrected" in found or ("source" in found and found.isdisjoint(LABEL_HEADINGS))
                 cell = first and tokens and as_list(first.cells.get(tokens))
-                if (
-                    isinstance(cell, list)
-                    and all(isinstance(token, str) for token in cell)
-                    and "corrected" not in sheet.column_of
-                ):
+                if isinstance(cell, list) and all(isinstance(token, str) for token in cell) and not is_pairs:
                     return Evidence(Strength.CORPUS, f"its column {tokens!r} holds lists of tokens")
         return None
 
