@@ -13,7 +13,8 @@ from gedprep.core.errors import input_error
 from gedprep.core.text_files import MAX_LINE_CHARACTERS, read_blocks, sampled
 from gedprep.formats.sheets.records import Records, Source
 
-_OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+# An essay of UA-GEC may start with `{"=>«}`.
+_OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"(?!(?:[^{}"\n]|"(?!\s*:))*=>)')
 _BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
 
 

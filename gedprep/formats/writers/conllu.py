@@ -35,7 +35,7 @@ def write_conllu(job: ExportJob, path: Path) -> None:
 
 def _sentence(job: ExportJob, row: dict[str, Any]) -> Iterator[str]:
     forms = [" ".join(token.split()) or "_" for token in row["tokens"]]
-    nothing = [None] * len(forms)
+    nothing: list[Any] = [None] * len(forms)
     glued = [first["end"] == second["start"] for first, second in pairwise(row.get("offsets") or ())]
     glued += [False] * (len(forms) - len(glued))
     lemmas, upos, xpos, heads, relations = (row.get(column) or nothing for column in _SYNTAX)

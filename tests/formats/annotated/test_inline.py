@@ -23,6 +23,10 @@ def test_ua_gec_annotators_share_sentences_and_get_the_metadata(write):
     assert marked(rows) == ["He left .* And* she came .", "He left . And she came ."]
 
 
+def test_an_essay_that_starts_like_json(write):
+    assert marked(rows_of(write("1600.a1.ann", '{"=>«}Hi{"=>»}: he said.'))) == ['"* Hi "* : he said .']
+
+
 def test_critic_markup(write):
     rows = rows_of(
         write("a.md", "He {--go --}{++goes ++}home. It {==are==}{>>Number?<<} far. {>>Good<<}We go{++ on++}.")

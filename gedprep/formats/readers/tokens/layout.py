@@ -18,7 +18,7 @@ from gedprep.formats.structure import is_structure
 TOKEN_HEADINGS = {"token", "tokens", "word", "words", "form"}
 LABEL_HEADINGS = ("label", "labels", "gold", "gold_label", "ged_labels", "ged_tags", "ner_tags", "tags", "tag")
 _INVERTED_HEADINGS = {"correct", "is_correct", "ok", "grammatical"}
-_SAMPLE_LINES, _TITLE_LINES = 5000, 20
+_SAMPLE_LINES, _TITLE_LINES, _MOST_COLUMNS = 5000, 20, 500
 
 IsLabel = Callable[[str], bool]
 
@@ -33,6 +33,8 @@ class TokenLayout:
         self.escapes_quotes = False
         self._quoted = self._saved_with_quotes(options.encoding)
         rows = [[] if self.is_comment(line) else self.cells(line) for line in sample]
+        if max(map(len, rows), default=0) > _MOST_COLUMNS:
+            raise input_error(path, None, f"more than the limit of {_MOST_COLUMNS} columns for a file of tokens")
         # The last line of a title or of column names, or 0.
         self.header_line = _header_line(rows, self._is_label, any(map(self.is_comment, sample)))
         self.names = list(map(plain_name, rows[self.header_line - 1])) if self.header_line else []
