@@ -111,3 +111,14 @@ def test_a_recogniser_breaks_a_tie_within_each_segment(write, tmp_path):
     heard = write("a.ctm", ctm(("A", 1, "we went"), ("A", 3, "noise"), ("A", 5, "it was")))
     assert merged(tmp_path, sheet) == ["we go", "it is"]
     assert merged(tmp_path, sheet, recognised=heard) == ["we went", "it is"]
+
+
+def test_label_reads_the_marks_as_what_they_stand_for():
+    pairs = [
+        ("we (%HESITATION) { go / went } to (univers-) (%partial) university", "we go to university"),
+        ("IGNORE_TIME_SEGMENT_IN_SCORING", "so"),
+        ("we go there", "IGNORE_TIME_SEGMENT_IN_SCORING"),
+    ]
+    (row,) = gedprep.label(pairs, policy="speech", jobs=1).rows()
+    assert row["tokens"] == ["we", "go", "to", "(univers-)", "(%partial)", "university"]
+    assert row["disfluency"] == [None, None, None, "partial_word", "partial_word", None]

@@ -64,8 +64,7 @@ class _TimedReader(PassageReader):
             cells |= {"stm_labels": ",".join(found.labels) or None, "audio": self._audio(found.recording, summary)}
             offsets = None
             if found.words is not None:
-                fillers = getattr(self.options, "fillers", ())
-                offsets, columns = timed_tokens(found.text, likeliest(found.words), lang, fillers)
+                offsets, columns = timed_tokens(found.text, likeliest(found.words), lang, self.options.fillers)
                 cells |= columns
             yield Passage(str(found.line), found.line, found.text, [Unannotated()], cells, offsets)
 
