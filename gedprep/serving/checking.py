@@ -135,10 +135,12 @@ def _text_of(path: Path, encoding: str | None) -> str:
 
 
 def _transcripts(paths: list[Path], recogniser: str | None, lang: str) -> dict[Path, "Row"]:
+    if not paths:
+        return {}
     from gedprep.speech.transcribing import transcribe
 
     with only_warnings():
-        rows = transcribe(paths, model=recogniser, lang=lang).rows() if paths else ()
+        rows = transcribe(paths, model=recogniser, lang=lang).rows()
         heard = {Path(row["audio"]).resolve(): row for row in rows}
     if lost := [path for path in paths if path.resolve() not in heard]:
         raise input_error(lost[0], None, "this recording cannot be read")

@@ -39,7 +39,9 @@ class Transformer(Network):
         if settings.gradient_checkpointing:
             if not self.encoder.supports_gradient_checkpointing:
                 raise GedprepError(f"{settings.encoder} does not support gradient_checkpointing")
-            self.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+            # transformers has renamed it.
+            enable = getattr(self.encoder, "activation_checkpointing_enable", None)
+            (enable or self.encoder.gradient_checkpointing_enable)({"use_reentrant": False})
         self.dropout = nn.Dropout(settings.dropout)
         size = config.hidden_size + self.feature_size
         # Only through a hidden layer can a feature change what the encoder's state means.

@@ -19,6 +19,8 @@ class Processes:
         self.hardware = Hardware.choose(device)
         self.rank, self.count = 0, 1
         self._accelerator: Any = None
+        # A refit goes on with the same wrapper, as two would both hook into the gradients.
+        self._shared: Any = None
         if "LOCAL_RANK" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
             return
         if ":" in device or self.hardware.device.type == "mps":
@@ -40,7 +42,9 @@ class Processes:
 
     def shared(self, network: nn.Module) -> Callable[..., torch.Tensor]:
         """The network, with gradients that are the mean of all the processes'."""
-        return self._accelerator.prepare_model(network) if self._accelerator else network
+        if self._accelerator and self._shared is None:
+            self._shared = self._accelerator.prepare_model(network)
+        return network if self._shared is None else self._shared
 
     def holding_gradients(self, shared: Any) -> AbstractContextManager[Any]:
         return self._accelerator.no_sync(shared) if self._accelerator else nullcontext()
