@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import pytest
+
+import gedprep
+from gedprep.recipes.plan import read_plan
+
+PIPELINES = Path(__file__).parents[2] / "pipelines"
+SAMPLE = Path(gedprep.__file__).parent / "sample/written.csv"
+TSV = "They\tc\nwas\ti\n\nWe\tc\nare\tc\n\nHe\tc\ngo\ti\n"
+
+
+@pytest.mark.parametrize("name", ["rei-labels", "multiged", "lever-data"])
+def test_a_recipe_s_arguments_are_those_of_its_stages(name, write, tmp_path):
+    for file in ("fce-public.train.original.tsv", "fce-public.test.original.tsv", "de_train.tsv", "de_dev.tsv"):
+        write(file, TSV)
+    for table in ("fce-train", "fce-dev", "fce-test", "wi-train"):
+        write(f"{table}.parquet", "")
+    recipe, known = PIPELINES / f"{name}.toml", {"labels": tmp_path, "data": tmp_path, "corpus": tmp_path / "de"}
+    settings = {key: value for key, value in (known | {"lang": "de"}).items() if f"${{{key}}}" in recipe.read_text()}
+    assert read_plan(recipe, tmp_path / "out", settings)[-1].run in ("evaluate", "combine")
+
+
+@pytest.mark.slow
+def test_the_staged_recipe_runs_in_miniature_and_trains_on_no_test_sentence(write, encoders, tmp_path):
+    rows = gedprep.label(SAMPLE, jobs=1).to_arrow()
+    parts = {"fce-train": rows[:50], "wi-train": rows[50:80], "fce-dev": rows[80:90], "fce-test": rows[90:]}
+    for name, part in (parts | dict.fromkeys(("conll2014", "jfleg-test", "wi-dev"), rows[90:])).items():
+        gedprep.open_table(part).save(tmp_path / f"data/{name}.parquet")
+    repeated = "".join(f"{token}\tc\n" for token in rows["tokens"][0].as_py())
+    labels = write("labels/fce-public.test.original.tsv", f"{TSV}\n{repeated}").parent
+    settings = {"data": tmp_path / "data", "labels": labels, "encoder": encoders["bert"], "context": 4}
+    outputs = gedprep.run(PIPELINES / "staged-detector.toml", tmp_path / "out", settings=settings, jobs=1)
+    assert [row["text_in_training"] for row in gedprep.open_table(outputs["rei-predictions"]).rows()] == [False] * 4
+    assert len(gedprep.load_detector(outputs["model"]).record["started_from"]) == 2
