@@ -60,7 +60,7 @@ class TextFeatures:
 def _offers(step: Mapping[str, Any]) -> Iterator[tuple[Sequence[str], Any]]:
     """The columns that a step made, and a function that gives their enricher."""
     from gedprep.enrich.language_model import SCORE_COLUMNS, LanguageModel
-    from gedprep.enrich.ngrams import _Ngrams
+    from gedprep.enrich.ngrams import Ngrams
     from gedprep.enrich.parsers import Analysis
     from gedprep.enrich.store import GRAM_COLUMNS, Store
 
@@ -73,24 +73,24 @@ def _offers(step: Mapping[str, Any]) -> Iterator[tuple[Sequence[str], Any]]:
         for name, path in settings["counts"].items():
             yield (
                 [f"{name}_{column}" for column in GRAM_COLUMNS],
-                lambda name=name, path=path: _Ngrams({name: Store.open(Path(files[path]))}, [], 1),
+                lambda name=name, path=path: Ngrams({name: Store.open(Path(files[path]))}, [], 1),
             )
         for name, path in settings["kenlm"].items():
             model = LanguageModel(name, Path(files[path]), name in settings["lowercase_for"])
-            yield [f"{name}_{column}" for column in SCORE_COLUMNS], lambda model=model: _Ngrams({}, [model], 1)
+            yield [f"{name}_{column}" for column in SCORE_COLUMNS], lambda model=model: Ngrams({}, [model], 1)
 
 
 def _syntax(step: Mapping[str, Any]) -> Enricher:
     from gedprep.enrich.parsers import SpacyParser, UDPipeParser
-    from gedprep.enrich.syntax import _Syntax
+    from gedprep.enrich.syntax import Syntax
     from gedprep.text.spacy_model import find_spacy_model, model_version
 
     if step["settings"]["engine"] == "udpipe":
-        return _Syntax(UDPipeParser(Path(*step["files"].values())))
+        return Syntax(UDPipeParser(Path(*step["files"].values())))
     folder = find_spacy_model(None)
     if not model_version(folder).items() <= step["versions"].items():
         raise GedprepError("they came from another spaCy model than the default one")
-    return _Syntax(SpacyParser(folder))
+    return Syntax(SpacyParser(folder))
 
 
 def _complexity(settings: Mapping[str, Any]) -> Enricher:

@@ -62,7 +62,7 @@ def enrich_ngrams(
     with ExitStack() as stack:
         if self_counts:
             stores = {SELF: stack.enter_context(own_store(table, output, batch_rows, jobs, scheduler)), **stores}
-        return enrich(table, output, _Ngrams(stores, models, batch_rows), step, jobs=jobs, scheduler=scheduler)
+        return enrich(table, output, Ngrams(stores, models, batch_rows), step, jobs=jobs, scheduler=scheduler)
 
 
 def _check_names(counts: Mapping[str, StrPath], kenlm: Mapping[str, StrPath], lowercased: list[str]) -> None:
@@ -83,7 +83,7 @@ def _rows_per_batch(table: Table) -> int:
     return max(BATCH_TOKENS * len(table) // max(tokens, len(table), 1), 1)
 
 
-class _Ngrams(Enricher):
+class Ngrams(Enricher):
     def __init__(self, stores: dict[str, Store], models: list[LanguageModel], batch_rows: int) -> None:
         self._stores, self._models = stores, models
         self.batch_rows = batch_rows

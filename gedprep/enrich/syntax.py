@@ -57,11 +57,11 @@ def enrich_syntax(
         file = checked_path(model) if model else default_model()
         parser = UDPipeParser(file.resolve())
         step = Step.of("enrich syntax", {**settings, "model": file.name}, inputs=[file], libraries=["ufal.udpipe"])
-    return enrich(table, output, _Syntax(parser), step, jobs=jobs, scheduler=scheduler)
+    return enrich(table, output, Syntax(parser), step, jobs=jobs, scheduler=scheduler)
 
 
 @dataclass
-class _Syntax(Enricher):
+class Syntax(Enricher):
     parser: Parser
     adds = fields(Analysis._fields)
 

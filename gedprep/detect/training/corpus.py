@@ -15,13 +15,15 @@ from gedprep.detect.rows import batches_in_context
 from gedprep.detect.seen_rows import ID_COLUMNS
 from gedprep.detect.training.spool import Spool
 from gedprep.table import Selection, Table
-from gedprep.table.groups import GROUP_COLUMNS, group_of, joined_by_id
+from gedprep.table.groups import group_of, grouping_columns, joined_by_id
 
 DEV_SHARE = 0.1
 MAX_DEV_TOKENS = 30_000
 MAX_TRAINING_ROW_TOKENS = 5_000
 # Sentences that name no essay are held out in runs, which are long against an essay if the corpus is large.
 _LONGEST_RUN, _FEWEST_RUNS = 100, 200
+# The column and the value by which a row is grouped in its own table.
+_GROUP = "held out:with"
 
 
 def training_rows(
@@ -90,8 +92,8 @@ def _usable(
     table = selection.table
     typed = ["error_types", "edits"] * (classes > 2)
     checked = ["id", "tokens", "labels", *(name for name in (*typed, teacher) if name and name in table.columns)]
-    groups = [name for name in (*GROUP_COLUMNS, *ID_COLUMNS) if name in table.columns]
-    for batch in batches_in_context(selection, [*checked, *columns, *groups], context):
+    grouping, ids = grouping_columns(table), [name for name in ID_COLUMNS if name in table.columns]
+    for batch in batches_in_context(selection, [*checked, *columns, *grouping, *ids], context):
         kept = []
         for row in batch.select(checked).to_pylist():
             labels = set(row["labels"] or ()) - {None}
@@ -106,14 +108,16 @@ def _usable(
             kept.append(bool(labels or row.get(teacher)))
             if not kept[-1]:
                 summary.drop("no labelled token", row["id"])
+        groups = [group_of(row, grouping) for row in batch.select(grouping).to_pylist()]
+        batch = batch.append_column(_GROUP, pa.array(groups, pa.list_(pa.string())))
         yield batch.filter(pa.array(kept, pa.bool_()))
 
 
 def _held_out(rows: Spool) -> np.ndarray:
     """Whether each row is a dev row. The seed plays no part, nor does the order of rows that name their group."""
     keys, passages, sizes, loose = array("q"), array("q"), array("q"), array("b")
-    for row in rows.rows("tokens", "labels", *GROUP_COLUMNS):
-        keys.append(digest(group := group_of(row)))
+    for row in rows.rows("id", "tokens", "labels", _GROUP):
+        keys.append(digest(group := row[_GROUP]))
         # Ids recur between corpora, so an id stands for one passage only together with its tokens.
         passages.append(digest(row["id"], row["tokens"]))
         sizes.append(len(row["tokens"]) * any(label is not None for label in row["labels"] or ()))
