@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -31,16 +32,19 @@ ERRANT_PARALLEL, ERRANT_COMPARE = (Path(sys.executable).with_name(f"errant_{name
 COUNTS = ("tp", "fp", "fn")
 
 
-def run(*command, cores=None):
-    """What the process printed, its wall time, and the peak memory of its largest process in megabytes."""
-    pin = (lambda: os.sched_setaffinity(0, cores)) if cores else None
-    started = time.perf_counter()
-    with subprocess.Popen(map(str, command), stdout=subprocess.PIPE, text=True, preexec_fn=pin) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+def run(*command):
+    """What the process printed, its wall time, and its peak memory in megabytes."""
+    started, peak = time.perf_counter(), 0
+    with Path("printed.txt").open("w") as printed, subprocess.Popen(map(str, command), stdout=printed) as process:
+        while process.returncode is None:
+            # Unlike the figure that `wait` gives, this starts afresh when the child starts its program.
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+    if process.returncode:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return printed, time.perf_counter() - started, usage.ru_maxrss / 1000
+    return Path("printed.txt").read_text(), time.perf_counter() - started, peak * 1024 / 1e6
 
 
 def write_lines(name, lines):
