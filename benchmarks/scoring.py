@@ -2,7 +2,7 @@
 
     python benchmarks/scoring.py CORPORA [speed] [spacing] [screening] [agreement] [level] [memory] [--sentences N]
 
-`speed` wants an idle Linux machine. `--sentences` cuts W&I train short, for a trial run.
+It needs Linux, and `speed` an idle machine. `--sentences` cuts W&I train short, for a trial run.
 """
 
 import argparse
@@ -115,7 +115,6 @@ def spacing():
 
 
 def screening():
-    """On a set that did not decide the limits."""
     folder = CORPORA / "jfleg"
     gold = gedprep.label(source=folder / "test.src", corrected=folder / "test.src")
     lines = [(folder / f"test.ref{number}").read_text().splitlines() for number in range(4)]

@@ -11,7 +11,8 @@ from gedprep.formats.remarks import is_missing, is_remark
 MISSING, EMPTY, TOO_LONG = "missing", "empty", "too long"
 SHIFTED, UNRELATED, EXTRA_TEXT = "for a nearby sentence", "not a rewrite", "with a preamble or comment"
 
-# Likeness is the Dice coefficient of letter trigrams. The limits are set on the development sets of W&I, FCE and JFLEG.
+# Likeness is the Dice coefficient of letter trigrams. The limits spare nearly all the human corrections of CoNLL-2014
+# and of the development sets of W&I, FCE and JFLEG.
 _LEAST_LIKENESS = 0.25
 _LEAD_OF_NEIGHBOUR = 0.3
 _LEAST_SHARED_WORDS = 0.35
