@@ -119,3 +119,13 @@ def test_a_span_outside_its_text(write):
     with pytest.raises(GedprepError, match=r"a\.jsonl, line 2: a text with an invalid span"):
         rows_of(path)
     assert summary_of(path, skip_invalid=True)["dropped"] == {"a text with an invalid span": 1}
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [(["Good work!"], "He? go? home? .?"), (["Good work!", "He goes home."], "He go* home .")],
+)
+def test_feedback_in_label_studio_is_no_correction(typed, expected):
+    results = [{"type": "textarea", "value": {"text": [text]}} for text in typed]
+    rows = rows_of([{"data": {"text": "He go home."}, "annotations": [{"result": results}]}])
+    assert (marked(rows), rows[0]["comments"]) == ([expected], "0: Good work!")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+from rapidfuzz import fuzz
 
 from gedprep.core.errors import GedprepError, input_error, line_in
 from gedprep.core.summary import Summary
@@ -25,6 +26,9 @@ from gedprep.formats.passages import (
 )
 from gedprep.formats.readers.annotated.marked_text import without_crossings
 from gedprep.formats.sheets.json_lines import as_text, field_types, read_objects
+
+# A correction is this much like its text, in percent, over their first characters.
+_ALIKE, _COMPARED = 50, 2000
 
 
 class LabelStudioReader(PassageReader):
@@ -119,13 +123,21 @@ class _Results:
 
     def of(self, annotator: str, summary: Summary) -> Annotation:
         summary.count("results that are neither a region nor a correction, left out", times=self._others)
-        if self._typed and not self._regions:
-            return Rewrite(annotator, self._typed[0])
-        if self._others and not self._regions:
-            summary.count("annotations with only such results, whose labels are null")
+        corrected = None if self._regions else max(self._typed, key=self._likeness, default=None)
+        if corrected is not None and self._likeness(corrected) < _ALIKE:
+            summary.count("typed texts too unlike the task's to correct it, kept as comments", corrected[:60])
+            corrected = None
+        remarks = [typed for typed in self._typed if typed != corrected]
+        self._comments += [Comment(0, len(self._text), f"{annotator}: {typed}") for typed in remarks]
+        if corrected is not None:
+            return Rewrite(annotator, corrected)
+        if (self._others or remarks) and not self._regions:
+            summary.count("annotations with no region and no correction, whose labels are null")
             return Unannotated(annotator)
-        self._comments += [Comment(0, len(self._text), f"{annotator}: {typed}") for typed in self._typed]
         return CharacterEdits(annotator, without_crossings(self._regions.values(), summary))
+
+    def _likeness(self, typed: str) -> float:
+        return fuzz.ratio(self._text[:_COMPARED].lower(), typed[:_COMPARED].lower())
 
     def _add(self, name: str, span: tuple[int, int], result: dict[str, Any]) -> None:
         edit = self._regions.get(name) or CharacterEdit(*span, None)
