@@ -101,3 +101,26 @@ def test_gectors_tags(write, items, expected):
 def test_an_invalid_gector_line(write, item):
     with pytest.raises(GedprepError, match=r"a\.txt, line 2: invalid tags"):
         rows_of(write("a.txt", tagged("$START:KEEP", "a:KEEP") + "\n" + tagged("$START:KEEP", item)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\t2\t我很很好。\t我很好。\n2\t0\t他是学生。\n",
+        "1\t我很很好。\t我很好。\n1\t他是学生。\t没有错误\n",
+        "1\t我很很好。\t今天本人状态不错。\n2\t他是学生。\t没有错误\n",
+    ],
+)
+def test_a_wrong_count_a_repeated_id_or_a_free_rewrite_loses_no_correct_row(write, text):
+    assert marked(rows_of(write("a.txt", text)))[1:] == ["他 是 学 生 。"]
+
+
+@pytest.mark.parametrize("url", ["lang-8.com/1/journals/7", "URL"])
+def test_lang8_without_whole_urls_keeps_its_correct_sentences(write, url):
+    rows = rows_of(write("a.txt", f"1\t7\t{url}\t0\tHe go .\tHe goes .\n0\t7\t{url}\t1\tFine .\n"))
+    assert (marked(rows), rows[1]["document"]) == (["He go* .", "Fine ."], url)
+
+
+def test_a_sheet_that_opens_with_numbers_is_not_lang8(write):
+    path = write("a.tsv", "1\t7\tB1\t0\tHe go home .\tHe goes home .\n0\t7\tB1\t1\tWe is here .\t\n")
+    assert marked(rows_of(path)) == ["He go* home ."]

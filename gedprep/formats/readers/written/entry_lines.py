@@ -18,6 +18,7 @@ CORRECT, CANNOT_BE_ANNOTATED = "没有错误", "无法标注"
 # A reference has this where words are missing and the annotator could not tell which.
 _UNKNOWN_WORDS, _PLACEHOLDER = "[缺失成分]", "□"
 _MOST, _ALIKE = 0.8, 50
+_URL = re.compile(r"https?://|[\w.-]+\.[a-z]+/")
 
 
 class EntryLinesReader(PassageReader):
@@ -78,12 +79,16 @@ class EntryLinesReader(PassageReader):
 
 
 class Lang8Reader(EntryLinesReader):
-    opening = re.compile(r"\d+\t(?P<serial>\d+)\t(?P<document>https?://\S+)\t(?P<sentence_number>\d+)(?:\t|$)")
+    opening = re.compile(r"(?P<count>\d+)\t(?P<serial>\d+)\t(?P<document>\S+)\t(?P<sentence_number>\d+)(?:\t|$)")
     layout = "a count, a serial number, a URL, the sentence's number, the source and its corrections"
 
     @staticmethod
     def evidence(sample: Sample) -> Evidence | None:
-        return Evidence(Strength.CORPUS, "its lines are Lang-8's entries") if Lang8Reader.entries(sample) else None
+        entries = Lang8Reader.entries(sample)
+        has_urls = all(_URL.match(found["document"]) for found, _ in entries)
+        if entries and (has_urls or _has_bare_zero(entries)):
+            return Evidence(Strength.CORPUS, "its lines are Lang-8's entries")
+        return None
 
 
 class Clang8Reader(EntryLinesReader):
@@ -117,8 +122,10 @@ class NlpccReader(EntryLinesReader):
     @staticmethod
     def evidence(sample: Sample) -> Evidence | None:
         entries = NlpccReader.entries(sample)
+        counts_may_err = _has_bare_zero(entries)
         fitting = sum(
-            has_unspaced(texts[0]) and int(found["count"]) == sum(map(bool, texts[1:])) for found, texts in entries
+            has_unspaced(texts[0]) and (counts_may_err or int(found["count"]) == sum(map(bool, texts[1:])))
+            for found, texts in entries
         )
         if 2 * fitting > len(entries) and any(any(texts[1:]) for _, texts in entries):
             return Evidence(
@@ -137,7 +144,11 @@ class MuCgecReader(EntryLinesReader):
     def evidence(sample: Sample) -> Evidence | None:
         entries = MuCgecReader.entries(sample)
         lines = [[text for text in texts if text] for _, texts in entries]
-        if len({found[0] for found, _ in entries}) < len(entries):
+        # In a wider sheet, the phrase may be a remark beside the correction.
+        has_phrase = max(map(len, lines), default=0) == 2 and any(
+            texts[1:] in ([CORRECT], [CANNOT_BE_ANNOTATED]) for texts in lines
+        )
+        if not has_phrase and len({found[0] for found, _ in entries}) < len(entries):
             return None
         chinese = [texts for texts in lines if texts and all(map(has_unspaced, texts))]
         if len(chinese) <= _MOST * len(lines):
@@ -149,7 +160,7 @@ class MuCgecReader(EntryLinesReader):
             new in (CORRECT, CANNOT_BE_ANNOTATED) or fuzz.ratio(old[:500], new[:500]) > _ALIKE
             for old, new in references
         )
-        if sum(alike) > _MOST * len(references):
+        if has_phrase or sum(alike) > _MOST * len(references):
             return Evidence(Strength.CORPUS, "its lines have a number, a Chinese text and its references")
         return None
 
@@ -170,3 +181,9 @@ class MuCgecReader(EntryLinesReader):
     def uncorrected(self, line: int, summary: Summary) -> list[Annotation]:
         summary.count("sentences with no reference, whose labels are null")
         return [Unannotated()]
+
+
+def _has_bare_zero(entries: list[tuple[re.Match[str], list[str]]]) -> bool:
+    """Whether lines end at their source just where they count 0, as a sheet's rows would not, and others go on."""
+    kinds = {(not found["count"].strip("0"), len(texts) == 1) for found, texts in entries}
+    return {(True, True), (False, False)} <= kinds and (True, False) not in kinds
