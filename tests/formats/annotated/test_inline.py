@@ -75,3 +75,13 @@ def test_a_long_file_is_never_cut_inside_a_mark(write, monkeypatch):
 def test_marks_in_another_format_are_not_claimed(write):
     sheet = write("a.txt", "source\tcorrected\n" + "He go.\tHe goes.\n" * 9 + "Type {a=>b} here.\tType {a=>b} here.\n")
     assert gedprep.inspect(sheet, lang="xx")["files"][0]["format"] == "pairs"
+
+
+@pytest.mark.parametrize("mark", ["[-x-]", "{a=>b}", "{++x++}"])
+def test_a_mark_in_pairs_with_no_header_is_text(write, mark):
+    rows = rows_of(write("a.txt", f"Type {mark} here now .\tType {mark} here now .\nHe go home .\tHe goes home .\n"))
+    assert (rows[0]["text"], marked(rows[1:])) == (f"Type {mark} here now .", ["He go* home ."])
+
+
+def test_untouched_lines_are_correct_beside_marked_ones_even_if_indented(write):
+    assert marked(rows_of(write("a.txt", "\tHe {~~go~>goes~~}.\n\tFine.\n"))) == ["He go* .", "Fine ."]

@@ -72,3 +72,12 @@ def test_a_broken_unit_is_placed_or_skipped(read, unit, problem):
     with pytest.raises(GedprepError, match=f"a.txt, line 2: .*{problem}"):
         read("a.txt", f"{FINE}B.2: {unit} / no /")
     assert read("a.txt", f"{FINE}B.2: {unit} / no /", skip_invalid=True) == ["? Oh/F yes", "? no"]
+
+
+def test_corrected_turns_beside_their_sources_are_pairs(write):
+    path = write("a.tsv", "A: {F uh } he go home /\tA: {F uh } he goes home /\nB: we is here /\tB: we are here /\n")
+    assert [sum(row["labels"]) for row in gedprep.label(path, lang="xx", jobs=1).rows()] == [1, 1]
+    assert (
+        gedprep.inspect(write("b.txt", "sd\tA.1 utt1:\t{F Oh } yes /\n"), lang="xx")["files"][0]["format"]
+        == "switchboard"
+    )

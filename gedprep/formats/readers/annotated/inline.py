@@ -38,7 +38,9 @@ class InlineReader(PassageReader):
             return None
         if not (marks := len(cls.mark.findall("\n".join(sample.lines)))):
             return None
-        return Evidence(Strength.MARKS if marks > _MARKED_SHARE * len(sample.lines) else Strength.NAME, why)
+        has_cells = 2 * sum("\t" in line.strip() for line in sample.lines) > len(sample.lines)
+        is_sure = marks > _MARKED_SHARE * len(sample.lines) and not has_cells
+        return Evidence(Strength.MARKS if is_sure else Strength.NAME, why)
 
     def pieces(self, path: Path) -> Iterator[tuple[int, str]]:
         """Each with its first line."""

@@ -33,6 +33,8 @@ _UNSPOKEN = re.compile(r"\*.*|<<[^<>]*>>|<[^<>]*>|\(\(|\)\)|#|--(?!/)")
 _SLASH = re.compile(r"((?<![\w-])- ?)?/(?!\w)")
 _ITEM = re.compile(r"\{ ?[A-Z](?!\w)|[\[\]{}+]|[^\s\[\]{}+]+")
 _LATER_TURN = re.compile(r"(?<=[/.?,] )(?=@*[AB]\.\d+:)")
+# A tab after some words, not just after the turn's label, parts a source from its correction.
+_TWO_CELLS = re.compile(r"[^\W\d] [^\t:]*\t+\S")
 _SHEET_ROLES = ("text", "caller", "conversation_no", "act_tag", "utterance_index")
 _CALLER_FIELDS = ("sex", "birth_year", "education", "dialect_area")
 
@@ -110,7 +112,8 @@ class SwitchboardReader(PassageReader):
             return Evidence(Strength.CORPUS, "it has the columns of the Switchboard Dialog Act Corpus")
         lines = [line[:2000] for line in sample.lines if not _HEADER.match(line)]
         alike = sum(bool(_TURN.match(line)) or line.rstrip().endswith((" /", " -/")) for line in lines)
-        if 2 * alike > len(lines) and any(map(_MARKUP.search, lines)):
+        paired = sum(bool(_TWO_CELLS.search(line)) for line in lines)
+        if 2 * alike > len(lines) >= 2 * paired and any(map(_MARKUP.search, lines)):
             return Evidence(Strength.MARKS, "it has Switchboard's marks, such as {F uh } and [ a + a ]")
         return None
 
