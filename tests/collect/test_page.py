@@ -155,6 +155,8 @@ def test_a_different_answer_from_a_second_tab_is_refused_in_words(page, context,
     second.goto(page.url)
     second.fill("#corrected", "second")
     page.fill("#corrected", "first")
+    second.reload()
+    expect(second.locator("#corrected")).to_have_value("second")
     page.click("#submit")
     expect(page.locator("#position")).to_have_text("Item 2 of 12")
     second.keyboard.press("Control+Enter")
@@ -216,6 +218,14 @@ def test_a_removed_item_gets_a_plain_message(page, expect, opened, write):
     page.click("#skip")
     expect(page.locator("#withdrawn")).to_be_visible()
     expect(page.locator("#source")).to_have_text("new")
+
+
+def test_a_worker_without_skips_is_not_told_to_skip_a_recording_that_fails(page, expect, opened):
+    page.route("**/audio/*", lambda route: route.abort())
+    opened(SPOKEN, "--max-skips", "1")
+    expect(page.locator("#audio-problem")).to_contain_text("or skip this item")
+    page.click("#skip")
+    expect(page.locator("#audio-problem")).to_contain_text("or tell the researcher")
 
 
 def test_escape_works_from_every_control_of_the_player(page, expect, opened):

@@ -14,6 +14,7 @@ const SENTENCE_END = /[.!?…]\s*$/u;
 const WIDEST_CONTEXT = 4;
 
 const marksOf = (text) => (text.match(MARK) ?? []).join("");
+const countIn = (list, item) => list.filter((own) => own === item).length;
 const capitalised = (text) => text.replace(/^./u, (letter) => letter.toUpperCase());
 
 // A text's words, between two empty ones that stand for its start and its end.
@@ -29,8 +30,14 @@ class Words {
   // Where the words from `start` to `end` stand: alone, and with the spaces and marks on both sides.
   inner = (start, end) => [this.spans[start][0], this.spans[end - 1][1]];
   outer = (start, end) => [this.spans[start - 1][1], this.spans[end][0]];
-  count = (key) => this.keys.filter((own) => own === key).length;
+  count = (key) => countIn(this.keys, key);
   places = (keys) => [...this.keys.keys()].filter((at) => keys.every((key, n) => this.keys[at + n] === key));
+
+  // Each punctuation mark with the word before it, so that one which has moved is another.
+  marks() {
+    const after = (at) => this.text.slice(...this.outer(at + 1, at + 1)).match(MARK) ?? [];
+    return this.keys.slice(0, -1).flatMap((key, at) => after(at).map((mark) => key + mark));
+  }
 
   // Where these words start in `other`, if they and their neighbours single out one place in both texts.
   placeIn(other, start, end) {
@@ -57,7 +64,14 @@ export function carried(base, transcript, correction) {
   }
   text += correction.slice(position);
   unsure ||= ![marksOf(base), marksOf(text)].includes(marksOf(transcript));
+  unsure ||= !marksInPlace(old.marks(), fixed.marks(), new Words(text).marks());
   return { text, unsure };
+}
+
+// Whether each mark that the fix added or removed stands as often in the result as in the transcript.
+function marksInPlace(old, fixed, result) {
+  const agrees = (mark) => [old, result].some((marks) => countIn(marks, mark) === countIn(fixed, mark));
+  return [...new Set([...old, ...fixed])].every(agrees);
 }
 
 // Whether the worker made this fix in the correction themselves.

@@ -1,5 +1,7 @@
-// Unsaved work by item, kept in the browser so that it outlasts the tab. Some browsers forbid storage, and the page
-// then works without drafts.
+// Unsaved work by item. The browser's copy outlasts the tab, and the tab's own copy keeps a reload from bringing in
+// what was typed in another tab. Some browsers forbid storage, and the page then works without drafts.
+
+const STORAGES = ["localStorage", "sessionStorage"];
 
 export class Drafts {
   #key;
@@ -9,34 +11,38 @@ export class Drafts {
   }
 
   of(item) {
-    return this.#read()[item] ?? {};
+    return Object.assign({}, ...STORAGES.map((storage) => this.#read(storage)[item]));
   }
 
   // The items with typed text, as against those that were only listened to.
   typedItems() {
-    return Object.entries(this.#read()).filter(([, draft]) => "edited" in draft).map(([item]) => Number(item));
+    const drafts = STORAGES.flatMap((storage) => Object.entries(this.#read(storage)));
+    return drafts.filter(([, draft]) => "edited" in draft).map(([item]) => Number(item));
   }
 
   // Other fields stay, so that listening in one tab does not undo typing in another.
   update(item, fields) {
-    this.#write({ ...this.#read(), [item]: { ...this.of(item), ...fields } });
+    this.#change(item, (draft) => ({ ...draft, ...fields }));
   }
 
   remove(item) {
-    this.#write({ ...this.#read(), [item]: undefined });
+    this.#change(item, () => undefined);
   }
 
-  #read() {
+  #read(storage) {
     try {
-      return JSON.parse(localStorage.getItem(this.#key)) ?? {};
+      return JSON.parse(window[storage].getItem(this.#key)) ?? {};
     } catch {
       return {};
     }
   }
 
-  #write(drafts) {
-    try {
-      localStorage.setItem(this.#key, JSON.stringify(drafts));
-    } catch {}
+  #change(item, changed) {
+    for (const storage of STORAGES) {
+      const drafts = this.#read(storage);
+      try {
+        window[storage].setItem(this.#key, JSON.stringify({ ...drafts, [item]: changed(drafts[item]) }));
+      } catch {}
+    }
   }
 }

@@ -63,7 +63,8 @@ async function explainFailure() {
   const response = await fetch(src, { headers: { Range: "bytes=0-0" } }).catch(() => null);
   const gone = response?.status === 410 && (await response.json()).error;
   if (src !== audio.src) return;
-  $("audio-problem").textContent = gone || "The recording could not be played. Reload the page, or skip this item.";
+  const otherwise = $("skip").disabled ? "tell the researcher. Please do not guess" : "skip this item";
+  $("audio-problem").textContent = gone || `The recording could not be played. Reload the page, or ${otherwise}.`;
   $("audio-problem").hidden = false;
   if (gone) $("skip").disabled = false;
 }
