@@ -58,7 +58,11 @@ class Query:
         if self.marks:
             # A false alarm has only the type that the detector gave it.
             marks = {mark for mark in self.marks if (mark in (FALSE_ALARM, FLAGGED)) == spot.predicted}
-            if not (places := [place for place in places if row.tokens[place].mark in marks]):
+            places = [place for place in places if row.tokens[place].mark in marks]
+            if (self.types or self.operations) and not spot.predicted:
+                # As in recall by type, a token with two errors is found or missed as only one of them.
+                places = [place for place in places if (row.tokens[place].type or spot.type) == spot.type]
+            if not places:
                 return False
         elif spot.predicted:
             return False

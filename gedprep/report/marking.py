@@ -28,6 +28,8 @@ class Token(NamedTuple):
     text: str
     mark: str | None
     probability: float | None
+    # Of several errors at one token, the one that it is scored as.
+    type: str | None
 
 
 class Spot(NamedTuple):
@@ -68,10 +70,10 @@ def marked_columns(table: Table) -> list[str]:
 
 def marked(row: Row) -> Marked:
     unknown = [None] * len(row["tokens"])
-    columns = (row.get(name) or unknown for name in ("labels", "predictions", "probabilities"))
+    columns = (row.get(name) or unknown for name in ("labels", "predictions", "probabilities", "error_types"))
     tokens = [
-        Token(printable(text), _MARKS.get((label, prediction)), probability)
-        for text, label, prediction, probability in zip(row["tokens"], *columns, strict=True)
+        Token(printable(text), _MARKS.get((label, prediction)), probability, kind and printable(kind))
+        for text, label, prediction, probability, kind in zip(row["tokens"], *columns, strict=True)
     ]
     facts = [
         f"{name} {row[name]}" for name in ("annotator", "recording", "fold", "split") if row.get(name) not in (None, "")

@@ -49,7 +49,12 @@ def packed(block: Sentences) -> Packed:
             " · ".join([row.id, *row.facts, *filter(None, [quoted.remark])]),
             row.text,
             [
-                [place, marks[token.mark], None if token.probability is None else f"{token.probability:.2f}"]
+                [
+                    place,
+                    marks[token.mark],
+                    None if token.probability is None else f"{token.probability:.2f}",
+                    types[token.type] if token.type else None,
+                ]
                 for place, token in enumerate(row.tokens)
                 if token.mark
             ],

@@ -14,7 +14,7 @@ from gedprep.core.summary import log
 from gedprep.report.description import description
 from gedprep.report.filtering import Query, matching_rows, phrase_pattern, types_meant
 from gedprep.report.marking import FALSE_ALARM, FLAGGED, FOUND, INCORRECT, MISSED, Marked, Token
-from gedprep.report.statistics import OPERATION_NAMES
+from gedprep.report.statistics import OPERATION_NAMES, group_name
 from gedprep.report.terms import meanings
 from gedprep.table import Selection, Table, TableSource, open_table
 
@@ -59,7 +59,8 @@ def show(
     marks = {mark for mark, wanted in ((FOUND, found), (MISSED, misses), (FALSE_ALARM, false_alarms)) if wanted}
     query = _query(table, word, _listed(type), _listed(operation), marks)
     values: dict[str, list[str]] = {}
-    for column, given in [("id", id), ("annotator", annotator), *(where or {}).items()]:
+    cells = [(column, [None] if given is None else given) for column, given in (where or {}).items()]
+    for column, given in [("id", id), ("annotator", annotator), *cells]:
         if listed := _listed(given):
             values.setdefault(table.scalar_column("--where", column), []).extend(listed)
     rows = matching_rows(Selection(table, fold, part), query, values)
@@ -70,6 +71,8 @@ def show(
         types.update(spot.type for spot in row.spots if spot.change is not None)
     more = "; more match, and --limit 0 shows them all" if next(rows, None) else ""
     log.info(f"show: {shown:,} of {len(table):,} rows{more}")
+    if false_alarms and (query.types or query.operations) and "predicted_types" not in table.columns:
+        log.warning("warning: this detector gives no types, so no false alarm matches --type or --operation")
     if explained := meanings(sorted(types)):
         log.info("  " + "; ".join(f"{name} = {words}" for name, words in explained.items()))
 
@@ -89,7 +92,7 @@ def _query(table: Table, word: str, types: list[str], operations: list[str], mar
 def _listed(given: object) -> list[str]:
     if given is None:
         return []
-    return list(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
+    return list(map(group_name, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
 
 
 def _lines(row: Marked, width: int) -> Iterator[str]:

@@ -64,6 +64,8 @@ def write_report(
         draft.write_text(rendered(names, chapters, note and printable(note)), encoding="utf-8")
     rows = counted(sum(len(source.table) for source in sources), "row")
     log.info(f"report: read {rows} of {counted(len(sources), 'table')}")
+    if quoted := sum(min(len(source.table), sentences) for source in sources):
+        log.info(f"  it quotes {counted(quoted, 'row')} in full; to share it without them, use --sentences 0")
     log.info(f"  wrote {printable(output)} ({output.stat().st_size / 1e6:.1f} MB)")
     return output
 

@@ -16,6 +16,7 @@ ROWS = {
     "added": ("Look the cat", [(1, 1, "at", "M:PREP")], {2: "R:NOUN"}),
     "beside": ("At home on summer he go", [(2, 3, "in", "R:PREP"), (5, 6, "goes", "R:VERB:SVA")], {2: "R:PREP"}),
     "inside": ("That cat sat a lot", [(2, 3, "slept", "R:VERB")], {}),
+    "shared": ("Listen musik", [(1, 1, "to", "M:PREP"), (1, 2, "music", "R:SPELL")], {}),
     "clitic": ("I do n't know , Café", [], {}),
     "unspaced": ("我 去 学校 了", [], {}),
 }
@@ -25,6 +26,9 @@ QUESTIONS = [
     ({"word": "at", "operation": "M"}, "added"),
     ({"word": "at", "mark": "missed"}, "correction added"),
     ({"type": "PREP", "mark": "missed"}, "correction added"),
+    ({"type": "SPELL", "mark": "missed"}, "shared"),
+    ({"operation": "M", "mark": "missed"}, "added"),
+    ({"type": "M:PREP"}, "added shared"),
     ({"type": "VERB", "mark": "found"}, ""),
     ({"type": "PREP", "mark": "false alarm"}, ""),
     ({"type": "NOUN", "mark": "false alarm"}, "added"),

@@ -96,6 +96,20 @@ def test_filters(command, predicted, tmp_path, flags, expected):
     assert ("more match" in result.log) == (flags == "--limit 3")
 
 
+@pytest.mark.parametrize("empty", [None, "", "(none)"])
+def test_an_empty_cell_can_be_asked_for(table_of, capsys, empty):
+    rows = [{"id": f"s:{n}", "annotator": "0", "tokens": ["a"], "level": own} for n, own in enumerate(["A", None, ""])]
+    gedprep.show(table_of(rows), where={"level": empty})
+    assert re.findall(r"^s:(\d)", capsys.readouterr().out, re.MULTILINE) == ["1", "2"]
+
+
+def test_asking_for_a_type_of_false_alarm_that_the_detector_cannot_give_says_so(predicted, caplog):
+    gedprep.show(predicted, false_alarms=True)
+    assert "gives no types" not in caplog.text
+    gedprep.show(predicted, false_alarms=True, type="DET")
+    assert "gives no types" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -34,6 +34,14 @@ def test_with_no_sentences_nothing_is_quoted(predicted, tmp_path):
     assert not any(words in page for words in ("to school", "I took", "All is", "We discuss"))
 
 
+def test_the_summary_says_how_much_of_the_corpus_is_in_the_file(plain, tmp_path, caplog):
+    caplog.set_level("INFO", "gedprep")
+    gedprep.write_report(plain, tmp_path / "r.html", sentences=0)
+    assert "quotes" not in caplog.text
+    gedprep.write_report({"a": plain, "b": plain}, tmp_path / "r.html")
+    assert "quotes 2 rows" in caplog.text
+
+
 def test_bad_requests_are_refused_and_write_nothing(plain, predicted, tmp_path):
     for tables, arguments, message in [
         ([], {}, "at least one table"),

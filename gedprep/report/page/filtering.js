@@ -59,7 +59,9 @@ function matcher(filters, key) {
     if (marks.length) {
       // A false alarm has only the type that the detector gave it.
       const own = marks.filter((mark) => PREDICTED_MARKS.includes(mark) === Boolean(spot.predicted));
-      places = places.filter((place) => row.marks.some((token) => token.place === place && own.includes(token.mark)));
+      // As in recall by type, a token with two errors is found or missed as only one of them.
+      const counts = (token) => own.includes(token.mark) && (!byError || spot.predicted || (token.type ?? spot.type) === spot.type);
+      places = places.filter((place) => row.marks.some((token) => token.place === place && counts(token)));
       if (!places.length) return null;
     } else if (spot.predicted) return null;
     return !phrase || isIn(spot.searched) || hits(row).some((place) => places.includes(place)) ? places : null;

@@ -15,7 +15,7 @@ function unpacked([about, text, marks, spots, values, focus, curves], key) {
   return {
     about, text, values, focus, curves,
     searched: folded(text),
-    marks: marks.map(([place, mark, probability]) => ({ place, mark: key.marks[mark], probability })),
+    marks: marks.map(([place, mark, probability, type]) => ({ place, mark: key.marks[mark], probability, type })),
     spots: spots.map(([type, operation, start, end, correction, change, predicted]) => (
       { type, operation, start, end, change, predicted, searched: folded(correction) }
     )),
