@@ -21,12 +21,13 @@ import numpy as np
 import pyarrow as pa
 import soundfile
 import speech
+from rapidfuzz.distance import Indel
 
 import gedprep
 from gedprep.audio.decoding import SAMPLE_RATE, audio_seconds, read_audio
 from gedprep.text.tokenizer import tokenize
 
-MODELS = ["facebook/wav2vec2-base-960h", "openai/whisper-tiny", "openai/whisper-base"]
+MODELS = ["openai/whisper-base", "facebook/wav2vec2-base-960h"]
 VOICES = ["en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "en/en_US/john/medium/en_US-john-medium.onnx"]
 SENTENCES = 300
 FEWEST_TOKENS = 6
@@ -116,6 +117,14 @@ def as_table(utterances):
     return gedprep.open_table(pa.Table.from_pylist(rows), lang="en")
 
 
+def boundary_errors(row, utterance):
+    """Of the words that were heard right."""
+    _, words, true = utterance
+    blocks = Indel.opcodes([token.lower() for token in row["tokens"]], words).as_matching_blocks()
+    pairs = [(block.a + step, block.b + step) for block in blocks for step in range(block.size)]
+    return np.abs([np.subtract((row["start_s"][a], row["end_s"][a]), true[b]) for a, b in pairs]).ravel()
+
+
 def accuracy(corpora, work, model, fce):
     sets = {
         "timit": (as_table(speech.timit(corpora)), [audio for audio, *_ in speech.timit(corpora)]),
@@ -127,6 +136,8 @@ def accuracy(corpora, work, model, fce):
         if not output.exists():
             transcribed(audio, output, model)
         print(f"  {name}:", "; ".join(gedprep.transfer(human, onto=output).provenance[-1]["summary"]["notes"]))
+    heard = gedprep.open_table(work / model.replace("/", "--") / "timit.parquet").rows()
+    speech.describe("  word times on TIMIT", [*map(boundary_errors, heard, speech.timit(corpora))])
 
 
 def speed(corpora, work, model):

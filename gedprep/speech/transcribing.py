@@ -27,8 +27,7 @@ from gedprep.table import Step, Table, check_table_output, write_table
 from gedprep.table.schema import fields
 from gedprep.text.transcript import default_fillers
 
-ENGLISH_MODEL = "openai/whisper-base"
-MULTILINGUAL_MODEL = "openai/whisper-base"
+DEFAULT_MODEL = "openai/whisper-base"
 _PIECES_PER_TASK = 4
 _TEXT_COLUMNS = ("tokens", "text", "offsets", *TIMED_COLUMNS)
 _SEGMENT = ("segment_start", "segment_end")
@@ -59,7 +58,7 @@ def transcribe(
     `segments`, a row for each piece between pauses. `items` names a sheet to write too, which `collect_serve` reads.
     """
     paths, lang, summary = as_paths(audio), language_code(lang), Summary()
-    model = str(model or (ENGLISH_MODEL if lang == "en" else MULTILINGUAL_MODEL))
+    model = str(model or DEFAULT_MODEL)
     check_choice("--device", device, ("auto", "cpu", "cuda"))
     stretches = find_stretches(paths, columns, encoding, summary)
     sheets = [path for path in paths if path.is_file() and is_sheet(path)]
