@@ -79,7 +79,7 @@ class Essay:
             return "\n" not in self._text[before:character]
         if any(map(str.isalnum, insertion.correction)) or insertion.correction[:1] in "([“‘":
             return False
-        return not (insertion.correction in ('"', "'") and before < after <= character)
+        return not (insertion.correction in ('"', "'", "—", "–") and before < after <= character)
 
     def place(self, edits: Sequence[CharacterEdit]) -> list[Placed]:
         corrected = self._outermost([edit for edit in edits if edit.correction is not None])

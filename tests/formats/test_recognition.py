@@ -62,6 +62,7 @@ def test_tokens_alone_keep_their_commas(read, name):
         "s1\tHe\tc\ns1\tgo\ti\ns2\tWe\tc\ns2\tis\ti\n",
         "7 1 He c\n7 2 go i\n8 1 We c\n8 2 is i\n",
         "sentence_id,token,label\n1,He,c\n1,go,i\n2,We,c\n2,is,i\n",
+        "sent,token,label\n1,He,c\n,,\n1,go,i\n\n2,We,c\n2,is,i\n",
         "Sentence #,Word,Tag\nSentence: 1,He,c\n,go,i\nSentence: 2,We,c\n,is,i\n",
         "token\tlabel\tsent\nHe\tc\ta\ngo\ti\ta\nWe\tc\tb\nis\ti\tb\n",
         ",sent,word,label\n0,1,He,0\n1,1,go,1\n2,2,We,0\n3,2,is,1\n",

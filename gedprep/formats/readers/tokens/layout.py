@@ -62,6 +62,8 @@ class TokenLayout:
                 is_likely and names_sentences(values)
             ):
                 self._sentence_ids.append(place)
+        # Then an empty row is only that.
+        self.numbers_sentences = any(cell(self.names, place).startswith("sent") for place in self._sentence_ids)
 
     def cells(self, line: str) -> list[str]:
         return split_cells(line, self._delimiter, self._quoted)

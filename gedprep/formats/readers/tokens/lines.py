@@ -138,6 +138,8 @@ class TokenTsvReader(PassageReader):
                 line <= layout.header_line
                 or (len(cells) == len(layout.names) > 1 and list(map(plain_name, cells)) == layout.names)
             )
+            if not cells and not is_comment and layout.numbers_sentences:
+                continue
             if rows and (not cells or is_heading or layout.starts_sentence(rows, cells)):
                 yield lines, rows
                 lines, rows = [], []
