@@ -76,7 +76,7 @@ def test_what_becomes_of_an_error(source, edit, recognised, expected, fate):
     (row,) = result.rows()
     assert (shown(row), counts(result).get(f"errors {fate}")) == (expected, 1)
     assert row["error_types"] == ["X" if label else None for label in row["labels"]]
-    assert row["lost_errors"] == (0 if fate == "kept" else sum(human["labels"]))
+    assert row["lost_errors"] == sum(human["labels"]) - expected.count("1")
 
 
 @pytest.mark.parametrize(
