@@ -33,7 +33,7 @@ def export_model(
     """Write a model as a folder with a model card, and return that. It is a MODEL for every command but `train`.
 
     `to="transformers"` loads with `AutoModelForTokenClassification`; `to="onnx"` runs without torch, and with `int8`
-    about twice as fast. `terms` is the card's statement of the terms of use.
+    faster. `terms` is the card's statement of the terms of use.
     """
     check_choice("--to", to, TARGETS)
     if int8 and to != "onnx":
@@ -63,7 +63,7 @@ def export_model(
         }
         write_card(draft, EXPORTED, detector, about)
         if to == "onnx":
-            from gedprep.detect.exporting.onnx_graph import quantize, save_onnx
+            from gedprep.detect.exporting.onnx_graph import save_onnx
 
             save_onnx(classifier, draft)
         else:
@@ -71,7 +71,9 @@ def export_model(
         if (gap := _gap(detector, draft)) > _TOLERANCE:
             raise GedprepError(f"{model} cannot be expressed for {to}: its probabilities would change by {gap:.3f}")
         if int8:
-            quantize(draft)
+            from gedprep.detect.exporting.quantizing import quantize
+
+            quantize(draft, classifier.reader)
             write_card(draft, EXPORTED, detector, about := about | {"precision": "int8"})
         (draft / "README.md").write_text(model_card(detector, classifier, about, terms), "utf-8")
     log.info(f"export-model: wrote {output}")
