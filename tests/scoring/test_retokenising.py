@@ -24,6 +24,8 @@ def cut(source, rewrite, joiners=""):
         ("a well - known and / or old one", "a well-known and/or old one"),
         ("a well-known one", "a well - known one"),
         ("say `` hi '' to the U.S .", "say “hi” to the U. S."),
+        ('say " hi " and « bye »', "say «hi» and “bye”"),
+        ("I don`t know", "I do n't know"),
         ("at home.He left ... ( at 5 : 30 )", "at  home. He\u00a0left... (at 5:30)"),
         ("\ufeffa \u200b b\u00adc", "a bc"),
         ("a caf\u00e9 here", "a cafe\u0301 here"),

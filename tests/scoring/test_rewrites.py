@@ -12,7 +12,7 @@ from nltk.tokenize.treebank import TreebankWordDetokenizer
 import gedprep
 from gedprep import GedprepError
 from gedprep.core.edits import apply_edits, edits_from_cell
-from gedprep.scoring.rewrites.screening import EXTRA_TEXT, SHIFTED, UNRELATED, fault
+from gedprep.scoring.rewrites.screening import CUT_OFF, EXTRA_TEXT, SHIFTED, UNRELATED, fault
 from gedprep.text.tokenizer import tokenize
 
 SOURCES = ["She go to school, doesn't she?", "My part-time job is fun.", 'He said "I am student".', "We was late."]
@@ -126,6 +126,17 @@ def test_token_labels_can_be_the_gold_but_give_no_span_scores(write):
         ('"She goes to school by bus."', EXTRA_TEXT),
         ("12. She goes to school by bus.", EXTRA_TEXT),
         ("She **goes** to school by bus.", EXTRA_TEXT),
+        *[
+            (form.format("She goes to school by bus."), EXTRA_TEXT)
+            for form in ("(3) {}", "[3] {}", "3\t{}", "3 - {}", "Sure, {}", "Correction - {}", "«{}»", "→ {}", "{} ✓")
+        ],
+        *[(f"She goes to school by bus.{mark}", EXTRA_TEXT) for mark in ("<|eot_id|>", "</s>", "\\n", "[/INST]")],
+        ("She ~~go~~ goes to school by bus.", EXTRA_TEXT),
+        ("She go@@ es to school by bus.", EXTRA_TEXT),
+        ("She goes to sch", CUT_OFF),
+        ("She goes to school by", CUT_OFF),
+        ("She goes to school by bus", None),
+        ("She goes to school.", None),
         ("I'm sorry, but I can't help with that.", UNRELATED),
         ("No errors.", UNRELATED),
         ("OK", UNRELATED),
@@ -146,6 +157,9 @@ def test_what_is_no_rewrite_is_told_from_what_is(answer, expected):
     [
         ("Bey !", "Goodbye!"),
         ("Okey", "Okay."),
+        ("Two Americans come .", "2 Americans came."),
+        ("1 . It are < 5 * 2", "1. It is < 5 * 2"),
+        ('Go , " he say , " now "', '"Go," he said, "now"'),
         ("我 很 喜 换 他 门", "我很喜欢他们"),
         ("the corected text are here", "The corrected text is here."),
     ],
@@ -192,6 +206,12 @@ def test_an_essay_s_preamble_spoils_one_sentence_and_a_refusal_all(gold):
     }
 
 
+def test_an_essay_in_quotes_or_cut_off_is_named(gold):
+    essays = pa.table({"document": ["a", "b"], "corrected": [f'"{ESSAYS[0]}"', f"{ANSWERS[2]} We was"]})
+    unusable = gedprep.evaluate(gold, corrected=essays)["unusable"]
+    assert {reason: own["ids"] for reason, own in unusable.items()} == {EXTRA_TEXT: ["a1", "a2"], CUT_OFF: ["b2"]}
+
+
 @pytest.mark.parametrize("endless", ["word " * 3000, "word " * 50_000, "w" * 3000], ids=len)
 def test_an_endless_answer_is_unusable(endless, gold):
     assert gedprep.evaluate(gold, corrected=[endless, *ANSWERS[1:]], jobs=1)["unusable"] == {
@@ -210,6 +230,8 @@ def test_an_endless_answer_is_unusable(endless, gold):
         ("no-id.csv", sheet(["id", "corrected"], ["a1", ""], ANSWERS[:2]), "line 3: this row has no id"),
         ("two.csv", sheet(["id", "one", "two"], IDS, ANSWERS, GOLD), "--column corrected=NAME"),
         ("source.csv", sheet(["id", "source"], IDS, SOURCES), "--column corrected=NAME"),
+        ("input.jsonl", json_lines(id=IDS, input=SOURCES), "--column corrected=NAME"),
+        ("both.csv", sheet(["id", "corrected", "output"], IDS, GOLD, ANSWERS), "both 'corrected' and 'output'"),
         ("edits.m2", "S a\nA 0 1|||R|||b|||REQUIRED|||-NONE-|||0\n", "give it as --predictions"),
     ],
     ids=lambda value: value[:12],
@@ -222,6 +244,12 @@ def test_answers_that_cannot_be_matched_are_refused(name, content, message, gold
 def test_text_given_as_predictions_points_to_the_right_flag(gold, write):
     with pytest.raises(GedprepError, match="--corrected"):
         gedprep.evaluate(gold, predictions=write("lines.txt", FILES["lines.txt"]))
+
+
+def test_a_named_column_settles_which_holds_the_answers(gold):
+    both = pa.table({"id": IDS, "corrected": GOLD, "output": ANSWERS})
+    assert counts(gedprep.evaluate(gold, corrected=both, columns={"corrected": "output"})) == (2, 1, 1)
+    assert counts(gedprep.evaluate(gold, corrected=both, columns={"corrected": "corrected"})) == (3, 0, 0)
 
 
 def test_one_sheet_may_hold_the_gold_and_a_system(write):

@@ -76,6 +76,16 @@ def test_counts_equal_errant_compare_s_on_jfleg(system, corpora, check_against_e
     assert check_against_errant(blocks, system, "0123".replace(system, ""))["tp"] > 1000
 
 
+@pytest.mark.slow
+def test_tokenised_text_gives_errant_s_edits_but_for_spacing_and_quotes(corpora):
+    rewrites = corpora / "jfleg/test.ref0"
+    gold = gedprep.label(source=corpora / "jfleg/test.src", corrected=rewrites, jobs=1)
+    by_id = gedprep.evaluate(gold, corrected=rewrites, by="id", bootstrap=0, jobs=1)["by"]["id"]
+    differing = {name for name, own in by_id.items() if own["spans"]["fp"] + own["spans"]["fn"]}
+    # Five have a backtick for an apostrophe, and two a change of spacing alone.
+    assert differing == {f"test:{line}" for line in (33, 76, 199, 437, 448, 64, 155)}
+
+
 def test_the_gold_edits_in_a_predicted_table_are_not_the_system_s(resources):
     gold = gedprep.label(resources / "sample.m2", annotator=0)
     predicted = gold.to_arrow().append_column("predictions", gold.to_arrow()["labels"])

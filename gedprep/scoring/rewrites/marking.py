@@ -82,8 +82,10 @@ class Marker:
         # Spaced by rule, so that the answer's own spacing cannot move a boundary.
         text, offsets = detokenize(rewrite)
         parts = corrected_sentences(sources, text, Tokenized(rewrite, offsets))
-        fault = screening.essay_fault(whole, rewrite)
-        return [_Pair(*own, fault) for own in zip(answer.rows, sources, parts, strict=True)]
+        faults = [screening.essay_fault(whole, rewrite)] * len(sources)
+        if not faults[0] and screening.is_wrapped(whole, rewrite):
+            faults[0] = faults[-1] = screening.EXTRA_TEXT
+        return [_Pair(*own) for own in zip(answer.rows, sources, parts, faults, strict=True)]
 
     def _tokens(self, source: list[str], text: str) -> list[str] | None:
         """None if the text is too long."""

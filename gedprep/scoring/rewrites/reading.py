@@ -24,6 +24,8 @@ from gedprep.table.groups import is_empty
 
 ROLES = ("id", "document", "corrected")
 _TEXT_HEADINGS = {"correction", "output", "prediction", "hypothesis", "response", "answer", "rewrite", "completion"}
+# What a system was given or is held to, and so never its answer.
+_GOLD_HEADINGS = {"source", "src", "input", "original", "prompt", "reference", "ref", "target", "tgt", "gold"}
 _SHEET_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl"}
 # So many lines in a row that are unlike their sentences show where a line was lost or added.
 _UNLIKE_RUN = 3
@@ -59,11 +61,15 @@ class Rewrites:
 
     def _sheet(self, roles: Mapping[str, str]) -> Sheet:
         sheet = Sheet(self._source, ROLES, (), roles, self._encoding)
-        if "corrected" in sheet.column_of:
-            return sheet
         others = list(sheet.others)
         likely = [name for name in others if plain_name(name) in _TEXT_HEADINGS]
-        if not likely and sheet.column_of and plain_name("".join(others)) != "source":
+        if own := sheet.column_of.get("corrected"):
+            # Beside a system's column, `corrected` is often the reference.
+            if likely and "corrected" not in map(plain_name, roles):
+                problem = f"both {own!r} and {likely[0]!r} could be the answers; name one with --column corrected=NAME"
+                raise input_error(self._source, sheet.header_line, problem)
+            return sheet
+        if not likely and sheet.column_of and plain_name("".join(others)) not in _GOLD_HEADINGS:
             likely = others
         named = {"corrected": likely[0]} if len(likely) == 1 else {}
         return Sheet(self._source, ROLES, ["corrected"], {**roles, **named}, self._encoding)

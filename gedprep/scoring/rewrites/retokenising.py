@@ -24,6 +24,8 @@ _LETTER_WITH_STOP = regex.compile(r"\w\.")
 # A lone apostrophe may be part of a word.
 _MARK_AHEAD, _MARK_BEHIND = regex.compile(r"[^\w']|'\W"), regex.compile(r"(?<=[^\w']|\W')")
 _JOINERS = "-/"
+# Treebanks write a double quote as two single ones.
+_QUOTES = str.maketrans(dict.fromkeys('"«»', "''") | dict.fromkeys("‹›", "'"))
 
 
 def atoms(text: str, lang: str) -> tuple[str, ...]:
@@ -71,8 +73,7 @@ def retokenised(source: Sequence[str], rewrite: Tokenized, joiners: str, lang: s
 
 
 def _plain(text: str) -> str:
-    """Treebanks write a double quote as two single ones."""
-    return plain_spaces(fold(text)).replace('"', "''")
+    return plain_spaces(fold(text)).translate(_QUOTES)
 
 
 @lru_cache(maxsize=100_000)
@@ -128,7 +129,7 @@ def _cut(tokens: list[str], places: set[int]) -> list[str]:
             if index and place in places:
                 pieces.append(token[start:index])
                 start = index
-            place += 2 if character == '"' else 1
+            place += len(character.translate(_QUOTES))
         pieces.append(token[start:])
     return pieces
 

@@ -8,7 +8,7 @@ from rapidfuzz.fuzz import partial_ratio
 
 from gedprep.formats.remarks import is_missing, is_remark
 
-MISSING, EMPTY, TOO_LONG = "missing", "empty", "too long"
+MISSING, EMPTY, TOO_LONG, CUT_OFF = "missing", "empty", "too long", "cut off"
 SHIFTED, UNRELATED, EXTRA_TEXT = "for a nearby sentence", "not a rewrite", "with a preamble or comment"
 
 # Likeness is the Dice coefficient of letter trigrams. The limits spare nearly all the human corrections of CoNLL-2014
@@ -24,8 +24,16 @@ _SPARE_LETTERS = 20
 _MARGIN = 60
 _NOT_LETTERS = regex.compile(r"[\W_]+")
 _STOPS = frozenset(".!?:。！？：")
-_WRAPPED = regex.compile(r"[\"'*[<].*[\"'*\]>]")
-_LIST_ITEM = regex.compile(r"[-*•>#]|\d+[.)]\D")
+# The letters that a cut-off answer lacks at least: if its source has a full stop, and if not.
+_LOST_WITH_STOP, _LOST_WITHOUT_STOP = 3, 20
+_ENDING = regex.compile(r"[.!?…。！？][^\w,;]*$")
+_OPENERS, _CLOSERS = "\"'[«‹「", "\"']»›」"
+_LIST_ITEM = regex.compile(r"[-•#]|\d+[.):]\D|[(\[]\d+[)\]]")
+# These may begin a rewrite, so they count only before the source's own first word.
+_LABEL = regex.compile(r"\W*\d+\W*|(sure|certainly|okay|correct(ion|ed)?|output|answer)\W+", regex.IGNORECASE)
+_LONGEST_LABEL = 3
+# Markdown, arrows, ticks, a model's special tokens, and escapes or word pieces that were never undone.
+_MARKUP = regex.compile(r"[*<>|\\{}→⇒✓✔▁\p{Emoji_Presentation}]|~~|@@|&(quot|apos|amp|#\d+);|\[/?[A-Z]{3,}\]|-[LR]RB-")
 # In letters alone, as `_letters` gives them.
 _TASK_TALK = regex.compile(
     r"(corrected|revised|rewritten)(sentence|version|text|essay)|heres?(is)?thecorrection"
@@ -51,12 +59,16 @@ def fault(source: Sequence[str], rewrite: Sequence[str], neighbours: Iterable[Se
         return EXTRA_TEXT if ours and ours in theirs else UNRELATED
     extra = (
         len(theirs) > 2 * len(ours) + _SPARE_LETTERS
+        or is_wrapped(source, rewrite)
         or _is_decorated(source, rewrite)
+        or _has_label(source, rewrite)
         or _has_heading_or_aside(source, rewrite)
         or _talks_of_the_task(ours, theirs)
         or _has_extra_sentence(source, rewrite)
     )
-    return EXTRA_TEXT if extra else None
+    if extra:
+        return EXTRA_TEXT
+    return CUT_OFF if _is_cut_off(source, rewrite) else None
 
 
 def essay_fault(source: Sequence[str], rewrite: Sequence[str]) -> str | None:
@@ -64,6 +76,13 @@ def essay_fault(source: Sequence[str], rewrite: Sequence[str]) -> str | None:
     if source and not rewrite:
         return EMPTY
     return UNRELATED if _shares_few_words(source, rewrite) else None
+
+
+def is_wrapped(source: Sequence[str], rewrite: Sequence[str]) -> bool:
+    """Whether both its ends have gained quotes or brackets."""
+    ours, theirs = ("".join(tokens).replace("''", '"') for tokens in (source, rewrite))
+    opened = len(theirs) - len(theirs.lstrip(_OPENERS)) > len(ours) - len(ours.lstrip(_OPENERS))
+    return opened and len(theirs) - len(theirs.rstrip(_CLOSERS)) > len(ours) - len(ours.rstrip(_CLOSERS))
 
 
 def _shares_few_words(source: Sequence[str], rewrite: Sequence[str]) -> bool:
@@ -88,10 +107,29 @@ def _likeness(first: str, second: str) -> float:
 
 
 def _is_decorated(source: Sequence[str], rewrite: Sequence[str]) -> bool:
-    """As a list item, in bold, or wholly in quotes or brackets."""
-    ours, theirs = "".join(source).replace("''", '"'), "".join(rewrite).replace("''", '"')
-    wrapped = _WRAPPED.fullmatch(theirs) and not ours.endswith(theirs[-1:])
-    return bool(ours[:1].isalpha() and (wrapped or _LIST_ITEM.match(theirs))) or ("**" in theirs and "*" not in ours)
+    """As a list item, or with markup."""
+    ours, theirs = "".join(source), "".join(rewrite)
+    listed = _LIST_ITEM.match(theirs) and (ours[:1].isalpha() or ours[:1] in _OPENERS) and not _LIST_ITEM.match(ours)
+    return bool(listed) or any(mark[0] not in ours for mark in _MARKUP.finditer(theirs))
+
+
+def _has_label(source: Sequence[str], rewrite: Sequence[str]) -> bool:
+    """A number or a word such as `Sure,` before the sentence."""
+    start = [token.lower() for token in rewrite[: _LONGEST_LABEL + 1]]
+    if not source or source[0].lower() not in start:
+        return False
+    return _LABEL.fullmatch("".join(start[: start.index(source[0].lower())])) is not None
+
+
+def _is_cut_off(source: Sequence[str], rewrite: Sequence[str]) -> bool:
+    """Whether it stops without a full stop, and answers only to the start of its source."""
+    if _ENDING.search("".join(rewrite[-3:])):
+        return False
+    ours, theirs = _letters(source), _letters(rewrite)
+    lost = len(ours) - len(theirs)
+    if lost < (_LOST_WITH_STOP if _ENDING.search("".join(source[-3:])) else _LOST_WITHOUT_STOP):
+        return False
+    return Levenshtein.distance(ours, theirs) - Levenshtein.distance(ours[: len(theirs)], theirs) >= lost / 2
 
 
 def _has_heading_or_aside(source: Sequence[str], rewrite: Sequence[str]) -> bool:
