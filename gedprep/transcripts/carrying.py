@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from gedprep.table import Row
-from gedprep.transcripts.error_fates import GARBLED, KEPT, Fates, errors_of
+from gedprep.transcripts.error_fates import KEPT, REPAIRED, Fates, errors_of
 from gedprep.transcripts.recognised import seconds
 from gedprep.transcripts.token_pairing import Link, Token, pair_tokens
 
@@ -35,9 +35,11 @@ def carry(
     every = [token for row in heard_rows for token in _tokens(row)]
     links = pair_tokens(human, every, english)
     values = {name: [value for row in human_rows for value in _cell(row, name)] for name in CARRIED}
-    outdone = _outdone(human_rows, Fates(human, every, links), tally)
+    transcribed = list(_transcribed(every, human_rows))
+    own = _only(every, {*transcribed, *(place for link in links for place in link.heard)})
+    outdone = _outdone(human_rows, Fates(human, own, links), tally)
     columns: dict[str, list[Any]] = {name: [None] * len(every) for name in (*CARRIED, "asr_error")}
-    for place in _transcribed(every, human_rows):
+    for place in transcribed:
         columns["asr_error"][place] = True
         if misheard in ("correct", "incorrect"):
             columns["labels"][place] = int(misheard == "incorrect")
@@ -95,7 +97,10 @@ def _outdone(human_rows: Sequence[Row], fates: Fates, tally: Counter[str]) -> se
         for error in errors_of(row, first):
             tally[fate := fates.of(error)] += 1
             marked.update(error.marked)
-            standing.update(error.marked if fate == KEPT else error.span if fate == GARBLED else ())
+            if fate != REPAIRED:
+                standing.update(
+                    place for place in error.marked if fate == KEPT or place in error.span or place not in fates.matched
+                )
         first += len(row["tokens"])
     return marked - standing
 
@@ -109,6 +114,15 @@ def _transcribed(heard: Sequence[Token], human_rows: Sequence[Row]) -> Iterator[
         started = bisect_right(segments, (middle, math.inf))
         if token.word and (middle == math.inf or (started and middle <= reach[started - 1])):
             yield place
+
+
+def _only(heard: Sequence[Token], places: set[int]) -> list[Token]:
+    """With the other words blank, and the punctuation after them: an interviewer does not mend a learner's error."""
+    tokens, inside = [], True
+    for place, token in enumerate(heard):
+        inside = place in places or (inside and not token.word)
+        tokens.append(token if inside else Token(""))
+    return tokens
 
 
 def _count_words(

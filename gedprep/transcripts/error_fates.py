@@ -55,7 +55,7 @@ class Fates:
         self._human, self._heard = human, heard
         self._same = [link for link in links if link.same]
         self._words = [link for link in self._same if human[link.human[0]].word]
-        self._matched = {place for link in self._same for place in link.human}
+        self.matched = {place for link in self._same for place in link.human}
 
     def of(self, error: Error) -> str:
         correction = [Token(text) for text in error.correction or ()]
@@ -67,14 +67,19 @@ class Fates:
         wrong, right = _forms(source, form), _forms(correction, form)
         if error.correction is not None and between == [*before, *right, *after] and right != wrong:
             return REPAIRED
-        if all(place in self._matched for place in error.span if form(self._human[place])):
+        if all(place in self.matched for place in error.span if form(self._human[place])):
             # The words are there, but they may have been parted, or have had another put in the gap.
             added = len(between) > len([*before, *wrong, *after])
             added_between = added and not (wrong and self._are_together(error.span))
             changed = written and not _holds(between, wrong)
-            if not added_between and not changed and self._matched.intersection(error.marked):
+            if not added_between and not changed and self.matched.intersection(error.marked):
                 return KEPT
-        return REPAIRED if right and _holds(between, right) and not _holds(wrong, right) else GARBLED
+            # Of several missing words only the first were supplied, so the gap is still there.
+            if not wrong and any(between == [*before, *right[:size], *after] for size in range(1, len(right))):
+                return KEPT if self.matched.intersection(error.marked) else GARBLED
+        heard_right = _forms([self._human[place] for place in error.span if place in self.matched], form)
+        remains = any(word in between and word not in right for word in heard_right)
+        return REPAIRED if right and _holds(between, right) and not _holds(wrong, right) and not remains else GARBLED
 
     def _surroundings(
         self, span: range, links: Sequence[Link], form: Callable[[Token], str | None]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
@@ -120,12 +120,24 @@ def _regrouped(
     if not 0 < len(ours) * len(theirs) <= (2 * _LONGEST_GROUP) ** 2:
         return others
     for (a, said), (b, found) in product(_groups(ours, human, english), _groups(theirs, heard, english)):
-        if said & found and _apart(human[a[0]], heard[b[0]]) <= SLACK_S:
+        if (
+            said & found
+            and _apart(human[a[0]], heard[b[0]]) <= SLACK_S
+            and not _are_other_words([human[place] for place in a], [heard[place] for place in b])
+        ):
             before = [link for link in others if link.human[0] < a[0] and link.heard[0] < b[0]]
             after = [link for link in others if link.human[0] > a[-1] and link.heard[0] > b[-1]]
             rest = [place for place in ours if place > a[-1]], [place for place in theirs if place > b[-1]]
             return [*before, Link(a, b, True), *_regrouped(*rest, after, human, heard, english)]
     return others
+
+
+def _are_other_words(said: list[Token], found: list[Token]) -> bool:
+    """`a nice` and `an ice` have the same letters, but neither is a way of writing the other."""
+    if not all(token.text.isalpha() for token in [*said, *found]):
+        return False
+    ours, theirs = ({*accumulate(len(token.text) for token in tokens)} for tokens in (said, found))
+    return not (ours <= theirs or theirs <= ours)
 
 
 def _groups(places: list[int], tokens: Sequence[Token], english: bool) -> Iterator[tuple[list[int], set[str]]]:

@@ -51,6 +51,10 @@ def counts(result):
         ("wait for bus", (2, 2, "the"), "wait four bus", "0 -! 1", "kept"),
         ("wait for bus", (2, 2, "the"), "wait for the bus", "0 0 -! -", "repaired"),
         ("wait for bus", (2, 2, "the"), "wait for a bus", "0 0 -! -", "garbled"),
+        ("I go shop", (2, 2, "to the"), "I go to shop", "0 0 -! 1", "kept"),
+        ("I saw the informations", (2, 4, "information"), "I saw the information", "0 0 1 -!", "garbled"),
+        ("it is a nice days", (4, 5, "day"), "it is an ice days", "0 0 -! -! 1", "kept"),
+        ("may be some one go", (4, 5, "goes"), "maybe someone go", "0 0 1", "kept"),
         ("I like", (2, 2, "it"), "I like it", "0 - -!", "repaired"),
         ("I am agree", (1, 2, ""), "I agree", "0 0", "repaired"),
         ("I am agree", (1, 2, ""), "I um agree", "0 -! 0", "garbled"),
@@ -87,6 +91,21 @@ def test_the_user_may_label_misheard_words(misheard, expected, lost):
     human, onto = table(said("She go home", (1, 2, "goes"))), table(heard("She got it home"))
     (row,) = gedprep.transfer(human, onto=onto, misheard=misheard).rows()
     assert (shown(row), row["lost_errors"]) == (expected, lost)
+
+
+def test_a_misheard_word_inherits_the_label_for_a_gap_before_it():
+    human, onto = table(said("wait for bus", (2, 2, "the"))), table(heard("wait for boss"))
+    assert shown(*gedprep.transfer(human, onto=onto, misheard="inherit").rows()) == "0 0 1!"
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"), [((0, 0, "the"), "1 0 0"), ((3, 3, "today"), "0 0 1"), ((3, 3, "."), "0 0 1")]
+)
+def test_an_interviewers_words_mend_no_error(edit, expected):
+    human = table(said("bus is late", edit, segment_start=5.0, segment_end=9.0))
+    onto = table(heard("the matter ? bus is late today .", [0, 1, 2, 5, 6, 7, 12, 13]))
+    result = gedprep.transfer(human, onto=onto)
+    assert (shown(*result.rows()), counts(result)["errors kept"]) == (f"- - - {expected} - -", 1)
 
 
 def test_times_decide_between_equal_words():
