@@ -56,3 +56,14 @@ def test_labels_are_transferred_within_each_channel(write):
     heard = gedprep.label(write("a.ctm", CTM), policy="speech")
     result = gedprep.transfer(gedprep.label(human, policy="speech"), onto=heard)
     assert [row["labels"] for row in result.rows()] == [[0, None, 0, 0], [0, 1]]
+
+
+def test_a_word_is_not_found_at_the_start_of_an_untimed_one(write):
+    words = [{"word": "2014"}, {"word": "20", "start": 1, "end": 2}, {"word": "men", "start": 2, "end": 3}]
+    path = write("a.json", json.dumps({"segments": [{"start": 0, "end": 3, "text": "2014 20 men", "words": words}]}))
+    assert next(gedprep.label(path, policy="speech", jobs=1).rows())["start_s"] == [None, 1, 2]
+
+
+def test_an_optional_word_in_a_ctm_is_a_word(write):
+    path = write("a.ctm", "r A 0.0 0.5 go\nr A 0.5 0.5 (home)\n")
+    assert next(gedprep.label(path, policy="speech", jobs=1).rows())["tokens"] == ["go", "home"]

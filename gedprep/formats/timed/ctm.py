@@ -15,6 +15,7 @@ from gedprep.formats.timed.utterances import (
     likeliest,
     reporting,
     spoken,
+    with_optional_words,
 )
 from gedprep.text.transcript import is_left_out
 
@@ -61,4 +62,6 @@ def _word(fields: list[str]) -> Word:
         confidence = float(rest[0]) if rest else math.nan
     except ValueError:
         confidence = math.nan
-    return Word(start, round(start + duration, 6), text, confidence if math.isfinite(confidence) else None)
+    return Word(
+        start, round(start + duration, 6), with_optional_words(text), confidence if math.isfinite(confidence) else None
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gedprep.core.text_files import read_lines
-from gedprep.formats.timed.utterances import Invalid, OnInvalid, Utterance, check_times, reporting
+from gedprep.formats.timed.utterances import Invalid, OnInvalid, Utterance, check_times, reporting, with_optional_words
 from gedprep.text.transcript import first_alternatives
 
 _SECONDS = r"(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -13,8 +13,6 @@ LINE = re.compile(rf"\s*(\S+)\s+(\S+)\s+(\S+)\s+{_SECONDS}\s+{_SECONDS}(?:\s+(.*
 # `<unk>` at the start of a phrase is a word. Labels have a comma, are very short, or are declared in a comment.
 _LABELS = re.compile(r"<([^<>\s]*)>(?:\s+|$)")
 _DECLARATION = re.compile(r';;\s*LABEL\s+"([^"]+)"')
-# A word that a recogniser may leave out unpunished was still said.
-_OPTIONAL_WORD = re.compile(r"(?<!\S)\((\w(?:[\w'’-]*\w)?)\)(?!\S)")
 
 
 def read_stm(path: Path, encoding: str | None = None, on_invalid: OnInvalid | None = None) -> Iterator[Utterance]:
@@ -36,5 +34,5 @@ def _phrase(number: int, line: str, declared: set[str]) -> Utterance:
     labels: tuple[str, ...] = ()
     if (found := _LABELS.match(text)) and ("," in found[1] or len(found[1]) < 3 or found[1].casefold() in declared):
         labels, text = tuple(found[1].split(",")), text[found.end() :]
-    text = " ".join(_OPTIONAL_WORD.sub(r"\1", first_alternatives(text)).split())
+    text = " ".join(with_optional_words(first_alternatives(text)).split())
     return Utterance(number, recording, text, float(start), float(end), None, channel, speaker, labels)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from gedprep.formats.timed.utterances import Word
@@ -35,12 +36,21 @@ def timed_tokens(
 def _located(text: str, words: Sequence[Word]) -> Iterator[tuple[Span, Word]]:
     """The text may have words that were given no times, and a word must not be found within one of those."""
     position = 0
-    for word in words:
-        if not (written := word.text.strip()):
-            continue
+    words = [word for word in words if word.text.strip()]
+    for word, following in zip_longest(words, words[1:]):
+        written = word.text.strip()
         start = text.find(written, position)
-        while start > position and re.match(r"\w\w", text[start - 1 : start + 1]) and not has_unspaced(written):
+        while start >= 0 and not has_unspaced(written):
+            end = start + len(written)
+            goes_on = following and text.startswith(following.text.strip(), end)
+            if (start == position or not _cuts_a_word(text, start)) and (goes_on or not _cuts_a_word(text, end)):
+                break
             start = text.find(written, start + 1)
         if start >= 0:
             position = start + len(written)
             yield (start, position), word
+
+
+def _cuts_a_word(text: str, place: int) -> bool:
+    pair = text[place - 1 : place + 1]
+    return re.match(r"\w\w", pair) is not None and not has_unspaced(pair)

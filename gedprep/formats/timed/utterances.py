@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gedprep.core.errors import input_error
 
 _SILENCES = {"", "#", "+", "sil", "sp", "<sil>", "[sil]", "!sil", "<eps>", "<s>", "</s>", "<p:>"}
+_OPTIONAL_WORD = re.compile(r"(?<!\S)\((\w(?:[\w'’-]*\w)?)\)(?!\S)")
 
 
 # Is given a bad line's number, its problem and the line itself, after which reading goes on.
@@ -53,6 +54,11 @@ def spoken(words: Iterable[Word]) -> list[Word]:
     # `the(2)` is a recogniser's second pronunciation of `the`.
     plain = (word._replace(text=re.sub(r"(?<=\w)\(\d\)$", "", word.text.strip())) for word in words)
     return sorted((word for word in plain if word.text.lower() not in _SILENCES), key=lambda word: word.start)
+
+
+def with_optional_words(text: str) -> str:
+    """NIST's `(word)` may be left out unpunished, but was still said."""
+    return _OPTIONAL_WORD.sub(r"\1", text)
 
 
 def likeliest(words: Iterable[Word]) -> list[Word]:
