@@ -25,6 +25,8 @@ class Stage:
     arguments: dict[str, Any] = field(default_factory=dict)
     # The files and folders whose contents decide the result.
     inputs: list[Path] = field(default_factory=list)
+    # What it writes besides `output`.
+    by_products: list[Path] = field(default_factory=list)
 
 
 def read_plan(path: Path, folder: Path, changes: Mapping[str, Any], without: Collection[str] = ()) -> list[Stage]:
@@ -76,8 +78,11 @@ class _Arguments:
             if name not in parameters:
                 raise GedprepError(f"{self._stage.run} has no argument {key!r}; it takes {', '.join(parameters)}")
             annotation = parameters[name].annotation
-            if takes_paths(annotation):
-                value = self._paths(value, hashed=name != "audio_root")
+            if (self._stage.run, name) == ("transcribe", "items") and isinstance(value, str):
+                self._stage.by_products.append(value := recipe_path(value, self._recipe))
+            elif takes_paths(annotation):
+                # Of a folder of recordings only those count, and the runner finds them.
+                value = self._paths(value, hashed=name not in ("audio_root", "audio"))
             adapter = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
             try:
                 self._stage.arguments[name] = adapter.validate_python(self._named_files(name, value))
@@ -120,7 +125,7 @@ class _Arguments:
         if name == "encoder" and isinstance(value, str):
             value = recipe_encoder(value, self._recipe)
             self._stage.inputs += encoder_files(value)
-        elif name == "word_vectors" and isinstance(value, str) and recipe_path(value, self._recipe).exists():
+        elif name in ("word_vectors", "model") and isinstance(value, str) and recipe_path(value, self._recipe).exists():
             self._stage.inputs.append(recipe_path(value, self._recipe))
             return str(self._stage.inputs[-1])
         return value

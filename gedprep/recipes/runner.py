@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def run_stages(stages: Sequence[Stage], folder: Path, *, force: bool = False, **
         made_from = _fingerprint(stage)
         if (
             not force
-            and stage.output.exists()
+            and all(path.exists() for path in [stage.output, *stage.by_products])
             and state.get(stage.output.name) == [made_from, content_hash(stage.output)]
         ):
             log.info(f"{heading}: unchanged, skipped")
@@ -87,6 +88,12 @@ def _fingerprint(stage: Stage) -> str:
         from gedprep.speech.recordings import locate_audio
 
         facts.append(locate_audio(open_table(arguments["table"]), arguments.get("audio_root"))[1])
+    if stage.run == "transcribe":
+        from gedprep.speech.asr.sources import sources_identity
+
+        # A fault changes the fingerprint too, so the stage runs and reports it.
+        with suppress(GedprepError):
+            facts.append(sources_identity(arguments["audio"], arguments.get("columns"), arguments.get("encoding")))
     return fingerprint(facts)
 
 
@@ -103,7 +110,8 @@ def _read_state(folder: Path, stages: Sequence[Stage]) -> dict[str, Any]:
             folder / _STATE, None, "this record of earlier runs is damaged; choose a new output"
         ) from None
     for stage in stages:
-        for path in [stage.output, *[printed_report(stage.output)] * (KINDS[stage.run].suffix == REPORT)]:
+        reports = [printed_report(stage.output)] * (KINDS[stage.run].suffix == REPORT)
+        for path in [stage.output, *reports, *stage.by_products]:
             if path.exists() and stage.output.name not in state:
                 raise GedprepError(f"{path} exists and no pipeline made it; remove it or choose another output")
     return state

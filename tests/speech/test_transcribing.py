@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import gedprep
 from gedprep.audio.decoding import SAMPLE_RATE
@@ -125,3 +126,22 @@ def test_the_recipe_goes_from_recordings_to_scores(clips, tmp_path):
     assert json.loads(outputs["scores"].read_text())["with_lost_errors"]
     with pytest.raises(gedprep.GedprepError, match="asr_error"):
         gedprep.train(outputs["parts"], tmp_path / "leak", preset="rei2017", settings={"features": ["asr_error"]})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("audio", ["in/sheet.csv", "in"])
+def test_a_pipeline_transcribes_again_when_the_audio_changes_or_its_items_are_gone(audio, command, write, tmp_path):
+    recipe = write("p.toml", f'[[stage]]\nrun="transcribe"\naudio="{audio}"\nmodel="{WHISPER}"\nitems="in/items.csv"')
+    write("in/sheet.csv", "audio\na.wav\n")
+
+    def runs():
+        return "unchanged" not in command("run", recipe, "-o", tmp_path / "out").log
+
+    soundfile.write(tmp_path / "in/a.wav", np.zeros(1000), SAMPLE_RATE)
+    assert [runs(), runs()] == [True, False]
+    soundfile.write(tmp_path / "in/a.wav", np.zeros(2000), SAMPLE_RATE)
+    assert [runs(), runs()] == [True, False]
+    (tmp_path / "in/items.csv").unlink()
+    assert [runs(), (tmp_path / "in/items.csv").exists()] == [True, True]
+    with pytest.raises(gedprep.GedprepError, match="csv exists and no pipeline made it"):
+        gedprep.run(recipe, tmp_path / "other")

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from gedprep.audio.decoding import AUDIO_SUFFIXES
 from gedprep.audio.paths import audio_path
 from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.files import StrPath, as_paths
+from gedprep.core.fingerprints import content_hash, fingerprint
 from gedprep.core.summary import Summary
 from gedprep.formats.sheets.grid import plain_name
 from gedprep.formats.sheets.json_lines import as_text
@@ -57,6 +59,15 @@ def find_stretches(
         distinct.setdefault((stretch.audio.resolve(), stretch.start, stretch.end), stretch)
     names = _file_names({stretch.audio for stretch in distinct.values() if not stretch.recording})
     return [stretch._replace(recording=stretch.recording or names[stretch.audio]) for stretch in distinct.values()]
+
+
+def sources_identity(
+    audio: StrPath | Sequence[StrPath], columns: Mapping[str, str] | None, encoding: str | None
+) -> str:
+    """Changes whenever a recording does, or what a sheet says of one."""
+    stretches = find_stretches(as_paths(audio), columns, encoding, Summary())
+    files = dict.fromkeys(stretch.audio for stretch in stretches)
+    return fingerprint([stretches, [file.is_file() and content_hash(file) for file in files]])
 
 
 def is_sheet(path: Path) -> bool:
