@@ -11,7 +11,7 @@ from typing import Any
 import kenlm
 import pyarrow as pa
 
-from gedprep.core.errors import input_error
+from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.summary import Summary
 from gedprep.core.text_files import COMPRESSED_SUFFIXES, open_bytes
 from gedprep.text.tokenizer import fold
@@ -33,8 +33,8 @@ class LanguageModel:
             with _unpacked(self.file) as file:
                 self._model = kenlm.Model(str(file), config)
         # KenLM quotes the file in its error, which fails to decode if that is not text.
-        except (OSError, UnicodeError) as error:
-            cause = " ".join(str(error).split()).rpartition("threw ")[2][:300]
+        except (OSError, UnicodeError, GedprepError) as error:
+            cause = " ".join(str(error).split()).rpartition("threw ")[2].removeprefix(f"{self.file}: ")[:300]
             raise input_error(self.file, None, f"cannot be loaded as an ARPA or KenLM model ({cause})") from None
 
     def score(self, sentences: list[list[str]], summary: Summary) -> dict[str, list[list[Any]]]:

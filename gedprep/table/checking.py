@@ -40,7 +40,7 @@ def conform(rows: pa.Table, schema: pa.Schema, name: str, rows_before: int = 0) 
             start, end = (pc.struct_field(pc.list_flatten(edits), side) for side in ("start", "end"))
             length = pc.list_value_length(tokens).take(pc.list_parent_indices(edits))
             outside = pc.or_(pc.or_(pc.less(start, 0), pc.less(end, start)), pc.greater(end, length))
-            check(outside.fill_null(True), "an edit lies outside its tokens", edits)
+            check(outside, "an edit lies outside its tokens", edits)
     for binary in columns.keys() & {"labels", "predictions"}:
         values = pc.list_flatten(columns[binary])
         if pc.any(other := pc.not_equal(pc.bit_wise_and(values, pa.scalar(-2, pa.int8())), 0)).as_py():

@@ -168,7 +168,7 @@ class Table:
     def paths(self) -> list[Path | Ancestor]:
         """What an output must not overwrite: this table, and all that it was made from."""
         folder = self.path.parent if self.path else Path()
-        made_from = [entry for step in self.provenance for entry in step["inputs"] if entry["path"]]
+        made_from = [entry for step in self.provenance for entry in step.get("inputs", ()) if entry["path"]]
         return [
             *([self.path] if self.path else []),
             *(Ancestor(Path(entry["path"]), entry["sha256"], folder) for entry in made_from),

@@ -57,7 +57,9 @@ class CwiReader(PassageReader):
             for match in found
             if match and not match[3].isdigit() and abs(int(match[2]) - int(match[1]) - len(match[3])) <= 1
         )
-        if not sample.options.columns and 2 * fitting > len(sample.lines):
+        # In a sheet of ratings, a number may happen to be as long as two others say.
+        exact = sum(1 for line in sample.lines if _LINE.fullmatch(line))
+        if not sample.options.columns and 2 * max(fitting, exact) > len(sample.lines):
             return Evidence(Strength.MARKS, "its lines have two offsets, a target of that length, and counts of votes")
         return None
 
