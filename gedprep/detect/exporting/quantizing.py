@@ -81,7 +81,7 @@ def quantize(folder: Path, splitter: PieceSplitter) -> None:
 
 def _is_worth_rounding(node: onnx.NodeProto, stored: dict[str, onnx.TensorProto]) -> bool:
     """The output layer is too small to matter for speed."""
-    shape = stored[node.input[1]].dims if node.op_type == "MatMul" and node.input[1] in stored else ()
+    shape = stored[node.input[1]].dims if node.op_type == "MatMul" and node.input[1] in stored else []
     return len(shape) == 2 and shape[1] >= min(shape[0], 64)
 
 
