@@ -16,6 +16,7 @@ from gedprep.core.summary import log
 from gedprep.detect.batching import GPU_INFERENCE_TOKENS
 from gedprep.detect.hardware import on_device
 from gedprep.detect.pieces import Layout, Pieces, PieceSplitter
+from gedprep.text.hugging_face import quietly
 
 MAX_WINDOW = 512
 _CPU_PIECES_PER_PASS = 4096
@@ -24,19 +25,12 @@ _CPU_PIECES_PER_PASS = 4096
 @contextmanager
 def loading(name: str, what: str = "encoder") -> Iterator[None]:
     """Turn a failure into one line, and silence the report on the pre-training head that goes unused."""
-    logs = transformers.logging
-    verbosity, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
-    logs.set_verbosity_error()
-    logs.disable_progress_bar()
     try:
-        yield
+        with quietly():
+            yield
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise GedprepError(f"cannot load the {what} {name}, from a folder or the Hugging Face hub: {cause}") from None
-    finally:
-        logs.set_verbosity(verbosity)
-        if bars:
-            logs.enable_progress_bar()
 
 
 def load_config(name: str) -> Any:

@@ -1,7 +1,5 @@
 """Loading a recogniser through transformers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +11,7 @@ from gedprep.core.errors import GedprepError
 from gedprep.core.fingerprints import content_hash
 from gedprep.speech.asr.ctc import Ctc
 from gedprep.speech.asr.whisper import Whisper
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    logs = transformers.logging
-    verbosity, bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
-    logs.set_verbosity_error()
-    logs.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logs.set_verbosity(verbosity)
-        if bars:
-            logs.enable_progress_bar()
+from gedprep.text.hugging_face import quietly
 
 
 def _fetch(kind: Any, name: str, **settings: Any) -> Any:
