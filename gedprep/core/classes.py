@@ -21,6 +21,34 @@ ERRANT_TYPES = frozenset(
     + [f"R:{category}" for category in _REPLACED_ONLY]
 )
 
+# For learners and other readers who do not know ERRANT.
+CATEGORY_WORDS = {
+    "ADJ": "adjective",
+    "ADJ:FORM": "comparative or superlative",
+    "ADV": "adverb",
+    "CONJ": "conjunction",
+    "CONTR": "contraction",
+    "DET": "determiner",
+    "MORPH": "word form",
+    "NOUN": "noun",
+    "NOUN:INFL": "noun inflection",
+    "NOUN:NUM": "singular or plural",
+    "NOUN:POSS": "possessive",
+    "ORTH": "capitals or spacing",
+    "OTHER": "words of no other type",
+    "PART": "particle",
+    "PREP": "preposition",
+    "PRON": "pronoun",
+    "PUNCT": "punctuation",
+    "SPELL": "spelling",
+    "VERB": "verb",
+    "VERB:FORM": "verb form",
+    "VERB:INFL": "verb inflection",
+    "VERB:SVA": "subject-verb agreement",
+    "VERB:TENSE": "verb tense",
+    "WO": "word order",
+}
+
 # Class names by scheme. The correct class always comes first.
 SCHEMES: dict[int, tuple[str, ...]] = {
     2: (CORRECT, INCORRECT),

@@ -2,36 +2,10 @@
 
 from collections.abc import Iterable
 
-from gedprep.core.classes import type_operation
+from gedprep.core.classes import CATEGORY_WORDS, type_operation
 from gedprep.core.edits import UNCORRECTED_TYPES
 
 _OPERATIONS = {"M": "missing", "R": "wrong", "U": "unnecessary"}
-_CATEGORIES = {
-    "ADJ": "adjective",
-    "ADJ:FORM": "comparative or superlative",
-    "ADV": "adverb",
-    "CONJ": "conjunction",
-    "CONTR": "contraction",
-    "DET": "determiner",
-    "MORPH": "word form",
-    "NOUN": "noun",
-    "NOUN:INFL": "noun inflection",
-    "NOUN:NUM": "singular or plural",
-    "NOUN:POSS": "possessive",
-    "ORTH": "capitals or spacing",
-    "OTHER": "words of no other type",
-    "PART": "particle",
-    "PREP": "preposition",
-    "PRON": "pronoun",
-    "PUNCT": "punctuation",
-    "SPELL": "spelling",
-    "VERB": "verb",
-    "VERB:FORM": "verb form",
-    "VERB:INFL": "verb inflection",
-    "VERB:SVA": "subject-verb agreement",
-    "VERB:TENSE": "verb tense",
-    "WO": "word order",
-}
 
 MARKS = {
     "incorrect": "labelled as an error; for a missing word, the token after the gap",
@@ -60,8 +34,8 @@ def meaning(error_type: str) -> str | None:
     if error_type in UNCORRECTED_TYPES:
         return "an error that was not corrected"
     if operation := type_operation(error_type):
-        return f"{_OPERATIONS[operation]} {_CATEGORIES.get(error_type[2:], '')}".strip()
-    return _CATEGORIES.get(error_type)
+        return f"{_OPERATIONS[operation]} {CATEGORY_WORDS.get(error_type[2:], '')}".strip()
+    return CATEGORY_WORDS.get(error_type)
 
 
 def meanings(error_types: Iterable[str]) -> dict[str, str]:

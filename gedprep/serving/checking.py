@@ -121,11 +121,9 @@ def _text_of(path: Path, encoding: str | None) -> str:
 
         return document_text(path)
     limit = 4 * MAX_CHARACTERS
-    if path == STANDARD_INPUT:
-        content = sys.stdin.buffer.read(limit + 1)
-    else:
-        with open_bytes(path) as stream:
-            content = stream.read(limit + 1)
+    piped = io.BytesIO(sys.stdin.buffer.read(limit + 1)) if path == STANDARD_INPUT else None
+    with open_bytes(path, piped) as stream:
+        content = stream.read(limit + 1)
     if len(content) > limit:
         raise input_error(path, None, f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     # This refuses what is not text in that encoding, in the words of every other reader.

@@ -1,3 +1,4 @@
+import gzip
 import json
 import zipfile
 from pathlib import Path
@@ -7,6 +8,9 @@ from click.testing import CliRunner
 
 import gedprep
 from gedprep.cli.main import cli
+from gedprep.core.classes import ERRANT_TYPES
+from gedprep.detect.essays import Finding
+from gedprep.serving.wording import message_of
 
 SPEECH = Path(gedprep.__file__).parent / "sample/speech"
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -37,6 +41,17 @@ def test_standard_input_is_underlined_and_cannot_steer_the_terminal(trained):
     assert result.stdout.splitlines()[1] == "They was late."
     assert result.stdout.splitlines()[2].startswith("     ^^^  R:VERB:SVA ")
     assert "\\x1b[2J" in result.stdout
+
+
+def test_standard_input_may_be_compressed(trained):
+    result = CliRunner().invoke(cli, ["check", str(trained), "--json"], input=gzip.compress(b"They was late."))
+    assert marks(json.loads(result.stdout)) == [(5, "was")]
+
+
+def test_each_type_has_a_message_of_its_own():
+    messages = {name: message_of(Finding(0, 1, "a", 0.5, name)) for name in [*ERRANT_TYPES, None]}
+    assert len(set(messages.values())) == len(messages)
+    assert messages["R:OTHER"] == "This may be wrong"
 
 
 def test_bad_requests_are_refused(trained, write, command, tmp_path):
