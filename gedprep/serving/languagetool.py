@@ -132,6 +132,9 @@ def _enabled(rule: Mapping[str, Any], fields: Mapping[str, str]) -> bool:
         ids = {"Rules": rule["id"], "Categories": rule["category"]["id"]}
         return any(id in fields.get(state + kind, "").replace(",", " ").split() for kind, id in ids.items())
 
+    # Add-ons ask twice, for the rules of sentences and of whole texts, and show both answers.
+    if fields.get("mode") == "textLevelOnly":
+        return False
     return not listed("disabled") and (listed("enabled") or fields.get("enabledOnly") != "true")
 
 

@@ -64,6 +64,11 @@ def test_offsets_count_utf16_units_and_markup(address):
     assert matched(address, "", text="") == []
 
 
+def test_a_client_that_asks_for_each_level_in_turn_gets_a_match_once(address):
+    text, modes = "They was late.", ("allButTextLevelOnly", "textLevelOnly")
+    assert [matched(address, text, text=text, mode=mode) for mode in modes] == [["was"], []]
+
+
 @pytest.mark.parametrize(
     ("route", "request_", "status"),
     [
