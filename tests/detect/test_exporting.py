@@ -142,6 +142,11 @@ def test_a_bare_encoder_is_no_detector(encoders):
         ("bad fine odd", {"fine": "c"}, (2, [1, 0, 1])),
         ("LABEL_0 LABEL_1", "i, c", (2, [1, 0])),
         ("LABEL_0 LABEL_1", None, "cannot tell"),
+        ("C O I", None, "cannot tell"),
+        ("C O I", "C=c", "cannot tell"),
+        ("C O I", "C=c,O=M", (2, [0, 1, 1])),
+        ("$CORRECT $INCORRECT", None, (2, [0, 1])),
+        ("B-CORRECT I-CORRECT B-ERR", None, (2, [0, 0, 1])),
         ("O B-PER I-PER", None, "cannot tell"),
         ("LABEL_0 LABEL_1", "c,typo", "cannot tell"),
         ("LABEL_0 LABEL_1", "c,c", "cannot tell"),
@@ -155,3 +160,10 @@ def test_label_names_are_understood_or_refused(labels, given, expected):
             label_classes("m", labels.split(), given)
     else:
         assert label_classes("m", labels.split(), given) == expected
+
+
+def test_labels_given_against_their_names_are_warned_of(caplog):
+    label_classes("m", ["INCORRECT", "CORRECT"], "i,c")
+    assert not caplog.messages
+    assert label_classes("m", ["INCORRECT", "CORRECT"], "c,i") == (2, [0, 1])
+    assert "'INCORRECT' of m mean c, against its name" in caplog.text

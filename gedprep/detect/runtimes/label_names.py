@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from gedprep.core.classes import CORRECT, INCORRECT, SCHEMES
 from gedprep.core.errors import GedprepError
 from gedprep.core.printing import printable
+from gedprep.core.summary import log
 
 _OUR_NAMES = {name for names in SCHEMES.values() for name in names}
-_CORRECT = re.compile(r"c|o|ok|correct|\$?keep|no[-_ ]?error", re.IGNORECASE)
+_PLACE = re.compile("^[BI]-")
+_CORRECT = re.compile(r"c|o|ok|\$?correct|\$?keep|no[-_ ]?error", re.IGNORECASE)
 # The last are GECToR's tags.
 _INCORRECT = re.compile(r"i|incorrect|err|error|wrong|unk|\$[A-Z]+(_.*)?", re.IGNORECASE)
 _SHOWN = 8
@@ -22,12 +24,18 @@ def label_classes(
     names = [_known(named.get(label, label)) for label in labels]
     if CORRECT in map(_known, named.values()):
         names = [name or (None if label in named else INCORRECT) for label, name in zip(labels, names, strict=True)]
-    if None in names or CORRECT not in names or set(names) == {CORRECT}:
+    # `O` may be the outside of any span, or an omission beside `C`. Only the user can say.
+    correct = {_PLACE.sub("", label): label for label, name in zip(labels, names, strict=True) if name == CORRECT}
+    in_doubt = len(correct) > 1 and not named.keys() >= set(correct.values())
+    if in_doubt or None in names or CORRECT not in names or set(names) == {CORRECT}:
         shown = printable(", ".join(labels[:_SHOWN]) + ", …" * (len(labels) > _SHOWN))
         raise GedprepError(
             f"cannot tell which labels of {model} ({shown}) mean correct and incorrect; give --labels with c, i or "
             "an error type for each in turn, such as c,i, or name the correct one, such as LABEL_0=c"
         )
+    for label, name in zip(labels, names, strict=True):
+        if (usual := _known(label)) and (usual == CORRECT) != (name == CORRECT):
+            log.warning(f"warning: --labels makes the label {label!r} of {model} mean {name}, against its name")
     for classes, scheme in SCHEMES.items():
         if set(names) <= set(scheme):
             return classes, [scheme.index(name) for name in names]
@@ -53,7 +61,7 @@ def _by_label(
 
 
 def _known(label: str) -> str | None:
-    name = re.sub("^[BI]-", "", label)
+    name = _PLACE.sub("", label)
     if name in _OUR_NAMES:
         return name
     return CORRECT if _CORRECT.fullmatch(name) else INCORRECT if _INCORRECT.fullmatch(name) else None
