@@ -72,7 +72,7 @@ class Detector(ABC):
 
     def split(self, text: str, lang: str | None = None) -> Essay:
         fillers = self.record["fillers"] if self.record["policy"] == "speech" else None
-        return split_essay(text, language_code(lang or self.record["lang"]), fillers)
+        return split_essay(text, language_code(lang or self.record["lang"]), fillers, self.record.get("segmenter"))
 
     def check_essays(self, essays: Sequence[Essay], thresholds: Sequence[float]) -> list[list[Finding]]:
         rows: list[Row] = [

@@ -42,7 +42,7 @@ class Essay(NamedTuple):
     sentences: list[Tokenized]
 
 
-def split_essay(text: str, lang: str, fillers: Sequence[str] | None = None) -> Essay:
+def split_essay(text: str, lang: str, fillers: Sequence[str] | None = None, segmenter: str | None = None) -> Essay:
     """With `fillers`, as the speech policy does it."""
     if not isinstance(text, str):
         raise GedprepError(f"`check` takes a text or a list of texts, not {type(text).__name__}")
@@ -52,7 +52,9 @@ def split_essay(text: str, lang: str, fillers: Sequence[str] | None = None) -> E
         raise GedprepError(f"the text has more than {LONGEST_RUN:,} characters without a space")
     # A lone CR ends a line too, as it does in a file that `label` reads.
     readable = _SURROGATE.sub("\ufffd", text).replace("\r", "\n")
-    whole = tokenize(readable, lang) if fillers is None else spoken_tokens(readable, lang, fillers)
+    whole = (
+        tokenize(readable, lang, segmenter) if fillers is None else spoken_tokens(readable, lang, fillers, segmenter)
+    )
     return sentences_of(readable, whole)._replace(text=text)
 
 

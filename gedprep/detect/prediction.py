@@ -12,11 +12,13 @@ from gedprep.core.classes import SCHEMES
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import StrPath, checked_path
 from gedprep.core.summary import Summary
+from gedprep.core.text_files import plain_suffix
 from gedprep.detect.cards import made_from
 from gedprep.detect.loading import Labels, Models, load_detector, model_names
 from gedprep.detect.rows import batches_in_context, rows_of
 from gedprep.execution import workspace
-from gedprep.formats.recognition import is_plain_text
+from gedprep.formats.evidence import ReadOptions
+from gedprep.formats.recognition import check_plain_text, is_plain_text
 from gedprep.labelling.stage import as_table
 from gedprep.table import Selection, Step, Table, TableSource, check_table_output, is_table, open_table, write_table
 from gedprep.table.parquet import rebatch
@@ -59,8 +61,10 @@ def predict(
             f"{', '.join(map(str, models))} was trained with --classes {detector.classes}, not {classes}"
         )
     flags: dict[str, Any] = {"encoding": encoding, "lang": lang or detector.record["lang"], "jobs": 1}
-    if not is_table(input) and is_plain_text(Path(str(input)), encoding):
-        flags |= {"plain_text": True, "tokenize": tokenize}
+    flags |= {} if tokenize else {"tokenize": False}
+    if not is_table(input) and _has_a_sentence_a_line(Path(str(input)), encoding):
+        segmenter = detector.record.get("segmenter") if tokenize else None
+        flags |= {"plain_text": True, "tokenize": tokenize, "segmenter": segmenter}
         # The speech policy changes the tokens: it leaves out filled pauses.
         if detector.record["policy"] == "speech":
             flags |= {name: detector.record[name] for name in ("policy", "fillers")}
@@ -109,6 +113,17 @@ def predict_table(
         pairs = zip(batches([field.name for field in kept]), work.results(), strict=True)
         joined = (pa.Table.from_arrays(old.columns + new.columns, schema=schema) for old, new in pairs)
         return write_table(output, schema, joined, step, summary, table.provenance)
+
+
+def _has_a_sentence_a_line(path: Path, encoding: str | None) -> bool:
+    """Commas, brackets and short lines occur in any text, so a .txt file has one if `label --source` would take it."""
+    if (unrecognised := is_plain_text(path, encoding)) or plain_suffix(path) not in (".txt", ""):
+        return unrecognised
+    try:
+        check_plain_text([path], ReadOptions(encoding))
+    except GedprepError:
+        return False
+    return True
 
 
 def _revision(name: str) -> str:

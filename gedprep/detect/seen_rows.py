@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -18,7 +18,7 @@ ID_COLUMNS = ("id", "original_id")
 
 @dataclass
 class SeenRows:
-    """Sorted digests of each training row's id, of its id with its tokens, of the corpus files, and of its sentence."""
+    """Sorted digests of each training row's id, its id with its sentence, the corpus files, and its sentence."""
 
     ids: np.ndarray
     rows: np.ndarray
@@ -32,8 +32,8 @@ class SeenRows:
         ids, whole, texts = array("q"), array("q"), array("q")
         for row in rows:
             ids.extend(map(digest, _ids(row)))
-            whole.extend(digest(id, row["tokens"]) for id in _ids(row))
-            texts.append(digest(sentence_key(row["tokens"])))
+            texts.append(digest(sentence := sentence_key(row["tokens"])))
+            whole.extend(digest(id, sentence) for id in _ids(row))
         return cls(*(np.unique(np.array(digests, np.int64)) for digests in (ids, whole, files, texts)))
 
     def __or__(self, other: "SeenRows") -> "SeenRows":
@@ -44,7 +44,7 @@ class SeenRows:
         return {name: digests for name, digests in vars(self).items() if digests is not None}
 
     def has_row(self, row: Row) -> bool:
-        return _holds(self.rows, row["id"], row["tokens"])
+        return self._has(row["id"], row["tokens"])
 
     def has_text(self, tokens: Iterable[str]) -> bool | None:
         return None if self.texts is None else _holds(self.texts, sentence_key(tokens))
@@ -54,24 +54,40 @@ class SeenRows:
 
         Ids such as `train:7` recur in any corpus with a file of that name, now and then with the same short
         sentence. So ids with one stem count as ours if they come from the very same file, however it was tokenised,
-        or if most of those that recur have the same tokens too.
+        or if most of those that recur have the same sentence too. After `combine`, each corpus has a vote of its own,
+        and a name that two files share tells nothing.
         """
-        same_files = [name for name, sha256 in _corpus_files(table) if _holds(self.files, name, sha256)]
+        files = set(_corpus_files(table))
+        same_files = [name for name, sha256 in files if _holds(self.files, name, sha256)]
         recurring = {
-            (row["id"], id): _holds(self.rows, id, row["tokens"])
+            (row["id"], id): self._has(id, row["tokens"])
             for row in table.rows(["tokens", *(name for name in ID_COLUMNS if name in table.columns)])
             for id in _ids(row)
             if _holds(self.ids, id)
         }
-        lead: Counter[str] = Counter()
-        for (_, id), same_tokens in recurring.items():
-            lead[_stem(id)] += 1 if same_tokens else -1
-        our_stems = {stem for stem in lead if any(name == stem or name.startswith(f"{stem}.") for name in same_files)}
+        lead: Counter[tuple[str, str]] = Counter()
+        for ids, same in recurring.items():
+            lead[_origin(*ids)] += 1 if same else -1
+        clashing = {stem for prefix, stem in lead if prefix and _named(stem, (name for name, _ in files)) > 1}
+        ours = {stem for _, stem in lead if _named(stem, same_files)} - clashing
         return {
             present_id
-            for (present_id, id), same_tokens in recurring.items()
-            if _stem(id) in our_stems or (same_tokens and (lead[_stem(id)] > 0 or bool(same_files)))
+            for (present_id, id), same in recurring.items()
+            if _stem(id) in ours or (same and (lead[_origin(present_id, id)] > 0 or bool(same_files)))
         }
+
+    def _has(self, id: str, tokens: Sequence[str]) -> bool:
+        # Format 1 kept the tokens as they were cut.
+        return _holds(self.rows, id, sentence_key(tokens)) or _holds(self.rows, id, tokens)
+
+
+def _named(stem: str, names: Iterable[str]) -> int:
+    return sum(name == stem or name.startswith(f"{stem}.") for name in names)
+
+
+def _origin(present_id: str, id: str) -> tuple[str, str]:
+    """What `combine` put before the id, and its stem."""
+    return present_id.removesuffix(id), _stem(id)
 
 
 def _ids(row: Row) -> list[str]:

@@ -117,3 +117,13 @@ def test_text_features_are_computed_as_they_were_for_training(small, write, tmp_
     assert [own.probability for own in found] == pytest.approx(expected, abs=1e-5)
     with pytest.raises(GedprepError, match=r"from a text alone: self_unigram\. "):
         gedprep.load_detector(model("xpos,self_unigram")).check("A text.")
+
+
+@pytest.mark.slow
+def test_text_is_cut_by_the_segmenter_of_the_training_table(small, write, tmp_path):
+    text = "我喜欢学校的学生。"
+    table = gedprep.label([{"source": text, "corrected": text}], lang="zh", segmenter="jieba", jobs=1)
+    model = gedprep.train(table, tmp_path / "m", preset="rei2017", dev=table, settings=small | {"epochs": 1})
+    words = ["我", "喜欢", "学校", "的", "学生", "。"]
+    assert gedprep.load_detector([model, model]).split(text).sentences[0].tokens == words
+    assert next(gedprep.predict(model, write("new.txt", text)).rows())["tokens"] == words

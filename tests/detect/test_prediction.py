@@ -105,3 +105,42 @@ def test_text_is_predicted_in_memory_and_its_provenance_names_no_scratch_file(mo
     assert table.path is None
     assert len(next(table.rows())["predictions"]) == 4
     assert {entry["path"] for step in table.provenance for entry in step["inputs"]} == {str(text), str(model)}
+
+
+def trained_ids(model, table):
+    return [row["id"] for row in gedprep.predict(model, table).rows() if row["in_training"]]
+
+
+@pytest.mark.parametrize("ours_first", [True, False])
+def test_training_rows_are_told_from_those_of_a_file_of_the_same_name_after_combine(ours_first, model, write):
+    other = gedprep.label(write("train.tsv", tsv([f"It are {number} ." for number in range(5)])))
+    tables = [("ours", model.parent / "train.parquet"), ("other", other)]
+    both = gedprep.combine(dict(tables if ours_first else tables[::-1]))
+    assert trained_ids(model, both) == [f"{'' if ours_first else 'ours/'}train:{number}" for number in range(1, 6)]
+
+
+def test_training_rows_without_a_history_are_known_after_combine(save, agreement, small, tmp_path):
+    ours = save("ours", agreement(8))
+    other = save("other", [row | {"tokens": ["So", *row["tokens"][1:]]} for row in agreement(8)])
+    model = gedprep.train(ours, tmp_path / "m", preset="rei2017", dev=ours, settings=small | {"epochs": 1})
+    assert trained_ids(model, gedprep.combine([other, ours])) == [f"ours/train:{number}" for number in range(8)]
+
+
+def test_a_fold_s_test_rows_are_not_taken_for_the_other_corpus_s_training_rows(write, small, tmp_path):
+    files = {name: write(f"{name}/train.tsv", tsv([f"It are {name}{n} ." for n in range(12)])) for name in "ab"}
+    both = gedprep.split(gedprep.combine({name: gedprep.label(file) for name, file in files.items()}), folds=4)
+    model = gedprep.train(both, tmp_path / "m", preset="rei2017", fold=0, settings=small | {"epochs": 1})
+    assert trained_ids(model, both) == [row["id"] for row in both.rows() if row["fold"] > 1]
+
+
+@pytest.mark.parametrize("text", ["Hello\n\nThanks\n", "I like it, I like it\nWe was late, we was late\n", "So am I\n"])
+def test_a_text_file_has_a_sentence_a_line_though_it_looks_like_a_sheet(text, model, write):
+    rows = gedprep.predict(model, write("new.txt", text), tokenize=False).rows()
+    assert [row["tokens"] for row in rows if row["tokens"]] == [line.split() for line in text.splitlines() if line]
+
+
+def test_a_corpus_is_read_as_label_reads_it(model, write):
+    rows = gedprep.predict(model, write("tokens.txt", tsv(SENTENCES[:2]))).rows()
+    assert [row["labels"] for row in rows] == [[0, 1, 0], [0, 1, 0, 0]]
+    sheet = write("pairs.csv", "source\nThey was late.\n")
+    assert next(gedprep.predict(model, sheet, tokenize=False).rows())["tokens"] == ["They", "was", "late."]

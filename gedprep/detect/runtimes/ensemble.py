@@ -24,8 +24,8 @@ class Ensemble(Detector):
     @classmethod
     def of(cls, members: Sequence[Detector]) -> "Ensemble":
         def shared(key: str, otherwise: object) -> object:
-            values = {member.record[key] for member in members if member.record["preset"]}
-            return otherwise if len(values) > 1 else next(iter(values), members[0].record[key])
+            values = {member.record.get(key) for member in members if member.record["preset"]}
+            return otherwise if len(values) > 1 else next(iter(values), members[0].record.get(key))
 
         if len({member.record["policy"] == "speech" for member in members}) > 1:
             raise GedprepError("only some of these models learnt the speech policy, so they read different tokens")
@@ -38,6 +38,7 @@ class Ensemble(Detector):
                 "preset": "ensemble",
                 "lang": shared("lang", "xx"),
                 "policy": shared("policy", None),
+                "segmenter": shared("segmenter", None),
                 "fillers": members[0].record["fillers"],
                 **{key: [item for member in members for item in member.record.get(key, ())] for key in _JOINED},
             },

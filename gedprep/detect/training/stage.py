@@ -164,6 +164,7 @@ def _about_data(
         "lang": language_of(corpora),
         "languages": languages(corpora),
         "fillers": corpora[0].origin("fillers"),
+        "segmenter": corpora[0].origin("segmenter"),
         "corpora": corpus_names(corpora),
         "ancestors": [
             {"path": str(own.path), "sha256": own.sha256}
