@@ -9,10 +9,12 @@ import pytest
 
 import gedprep
 
+HERE = Path(__file__).parent
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda folder: folder.name)
-def stored(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "stored")
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(HERE / "format-1", tmp_path / "stored")
 
 
 @pytest.mark.parametrize("name", ["table.parquet", "table-parts"])
@@ -31,12 +33,24 @@ def test_a_count_store_gives_its_counts(stored, tmp_path):
     assert row["old_trigram_1"] == [1] * 6 + [None] * 2
 
 
-@pytest.mark.parametrize("model", ["labeller", "transformer"])
-def test_a_model_predicts_as_it_did(model, stored, tmp_path):
-    rows = list(gedprep.predict(stored / model, stored / "table.parquet", tmp_path / "p", device="cpu").rows())
-    expected = json.loads((stored / "probabilities.json").read_text())[model]
+@pytest.mark.parametrize(
+    "model",
+    sorted(card.parent for card in HERE.glob("format-*/*/model.json")),
+    ids=lambda own: "/".join(own.parts[-2:]),
+)
+def test_a_model_predicts_as_it_did(model, stored, save):
+    rows = list(gedprep.predict(model, stored / "table.parquet", device="cpu").rows())
+    expected = json.loads((model.parent / "probabilities.json").read_text())[model.name]
     assert [row["probabilities"] for row in rows] == [pytest.approx(own, abs=1e-3) for own in expected]
-    assert all(row["in_training"] and row["text_in_training"] is None for row in rows)
+    assert all(row["in_training"] for row in rows)
+    renamed = gedprep.predict(model, save("new", [{"tokens": rows[0]["tokens"]}]), device="cpu")
+    assert next(renamed.rows())["text_in_training"] is (None if model.parent.name == "format-1" else True)
+
+
+@pytest.mark.parametrize(("model", "threshold"), [("labeller", 0.14), ("transformer", 0.1), ("onnx", 0.1)])
+def test_a_model_keeps_its_precisions_on_dev(model, threshold):
+    detector = gedprep.load_detector(HERE / "format-2" / model, "cpu")
+    assert detector.threshold_for(precision=0.6) == threshold
 
 
 def test_a_study_keeps_its_submissions(stored, tmp_path):
