@@ -1,5 +1,6 @@
 """Savings that are safe only in a process of our own: the command line's or a worker's, never a user's program."""
 
+import atexit
 import gc
 import importlib
 import sys
@@ -15,6 +16,8 @@ def claim_process() -> None:
     _own = True
     # A batch is hundreds of thousands of small objects, which the collector would otherwise scan again and again.
     gc.set_threshold(200_000)
+    # It would also scan all that the libraries hold, just before the process ends.
+    atexit.register(gc.freeze)
 
 
 def import_spacy() -> ModuleType:

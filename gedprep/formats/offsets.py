@@ -1,6 +1,7 @@
 """Character offsets as other tools count them, and noticing when a file's were counted another way."""
 
-from bisect import bisect_left
+import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -12,26 +13,26 @@ from gedprep.text.scripts import UNSPACED
 
 Span = tuple[int, int]
 
-# How much more than 1 each way of counting gives a character, which has another before it.
-_EXTRA: dict[str, Callable[[str, str], int]] = {
-    "characters": lambda before, character: 0,
-    "utf-16": lambda before, character: character > "\uffff",
-    "bytes": lambda before, character: len(character.encode(errors="replace")) - 1,
-    "lf": lambda before, character: -(before + character == "\r\n"),
-    "crlf": lambda before, character: character == "\n" and before != "\r",
-    "inclusive": lambda before, character: 0,
+# The characters that each way of counting does not count as one, and how much more it gives them.
+_EXTRA: dict[str, tuple[re.Pattern[str], Callable[[str], int]]] = {
+    "utf-16": (re.compile("[\U00010000-\U0010ffff]"), lambda character: 1),
+    "bytes": (re.compile("[^\0-\x7f]"), lambda character: len(character.encode(errors="replace")) - 1),
+    "lf": (re.compile("\r(?=\n)"), lambda character: -1),
+    "crlf": (re.compile("(?<!\r)\n"), lambda character: 1),
 }
 # Other ways to try. A browser counts in UTF-16, and may also have changed the line ends.
 _OTHERS = [("utf-16",), ("lf",), ("crlf",), ("inclusive",), ("bytes",), ("utf-16", "lf"), ("utf-16", "crlf"), ()]
 _MOST_CUTTING = 0.5
 _FEWEST_SPANS = 4
+# A way that has this many more misfits than ours is not tried again.
+_HOPELESS = 200
 
 
 def offset_units(given: str | Sequence[str] | None) -> tuple[str, ...]:
     names = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given or ())]
     units = tuple({"utf16": "utf-16", "utf-8": "bytes", "utf8": "bytes"}.get(name, name) for name in names)
     for unit in units:
-        check_choice("--offsets", unit, _EXTRA)
+        check_choice("--offsets", unit, ["characters", *_EXTRA, "inclusive"])
     if {"utf-16", "bytes"} <= set(units) or {"lf", "crlf"} <= set(units):
         raise GedprepError(f"--offsets {','.join(units)} names two ways to count the same thing")
     return units
@@ -39,19 +40,24 @@ def offset_units(given: str | Sequence[str] | None) -> tuple[str, ...]:
 
 def in_characters(text: str, spans: Sequence[Span], units: Sequence[str]) -> list[Span | None]:
     """None for a span that does not fit the text."""
-    extra = [_EXTRA[unit] for unit in units if unit in ("lf", "crlf") or not text.isascii()]
-    counted: Sequence[int] = range(len(text) + 1)
-    if extra:
-        widths = (1 + sum(more(*pair) for more in extra) for pair in zip(" " + text, text, strict=False))
-        counted = list(accumulate(widths, initial=0))
+    ways = [_EXTRA[unit] for unit in units if unit in _EXTRA]
+    odd = sorted((found.end(), extra(found[0])) for pattern, extra in ways for found in pattern.finditer(text))
+    # After each such character: how far the file's count has run ahead, and where that count stands.
+    ahead = list(accumulate((extra for _, extra in odd), initial=0))
+    counted = [end + lead for (end, _), lead in zip(odd, ahead[1:], strict=True)]
 
     def place(offset: int) -> int:
-        found = bisect_left(counted, offset)
-        # Past both halves of a line end that counted as one.
-        return found + (found + 1 < len(counted) and counted[found + 1] == offset)
+        passed = bisect_right(counted, offset)
+        # A CRLF that counted as one starts at its CR.
+        at_line_end = passed and odd[passed - 1][1] < 0 and counted[passed - 1] == offset
+        return offset - ahead[passed] - bool(at_line_end)
 
     ends = [(start, end + ("inclusive" in units)) for start, end in spans]
-    return [(place(start), place(end)) if 0 <= start <= end <= counted[-1] else None for start, end in ends]
+    last = len(text) + ahead[-1]
+    return [
+        ((place(start), place(end)) if odd else (start, end)) if 0 <= start <= end <= last else None
+        for start, end in ends
+    ]
 
 
 class OffsetWatch:
@@ -106,9 +112,10 @@ class OffsetWatch:
             self._example = self._example or example * bool(cutting)
         for way in _OTHERS:
             # A text that fits well matters only if others have spoken for this way.
-            if (misfits or way in self._ours or way == ("inclusive",)) and (
-                theirs := in_characters(text, given, way)
-            ) != ours:
+            is_open = self._theirs[way] - self._ours[way] < _HOPELESS and (
+                misfits or way in self._ours or way == ("inclusive",)
+            )
+            if is_open and (theirs := in_characters(text, given, way)) != ours:
                 self._ours[way] += len(misfits)
                 self._theirs[way] += sum(span is None or _misfits(text, span) for span in theirs)
                 self._examples[way] = self._examples.get(way) or example

@@ -29,6 +29,7 @@ _NO_CHANGE_WORDS = re.compile(
 _SMALL_WORDS = frozenset(
     {"the", "this", "it", "is", "are", "has", "in", "to", "as", "me", "here", "有", "は", "ま", "ん"}
 )
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?<!\ufe0f)")
 _LONGEST_REMARK = 80
 
 
@@ -41,12 +42,12 @@ def is_missing(source: str, corrected: str) -> bool:
 
 
 def plain_phrase(text: str) -> str:
-    return " ".join(regex.findall(r"[\p{L}\p{M}\p{N}]+(?<!\ufe0f)", text.casefold())) or text.strip()
+    return " ".join(_WORD.findall(text.casefold())) or text.strip()
 
 
 def is_remark(source: str, corrected: str) -> bool:
     """Whether this says that nothing needs to change, in a usual wording or by a sign such as ✓."""
-    if len(corrected) > _LONGEST_REMARK:
+    if len(corrected) > _LONGEST_REMARK or fuzz.ratio(source, corrected) >= 80:
         return False
     if not any(map(str.isalnum, corrected)):
         return sum(map(str.isalpha, source)) > 1 and corrected.strip() not in source
@@ -66,7 +67,11 @@ def is_remark(source: str, corrected: str) -> bool:
 def shares_no_word(source: str, corrected: str, ignoring: Collection[str] = ()) -> bool:
     """By their first letters, so that another ending makes no other word."""
     ours, theirs = (
-        {word[:4] for word in UNSPACED.sub(r" \g<0> ", plain_phrase(text)).split() if word not in ignoring}
+        {
+            word[:4]
+            for word in plain_phrase(UNSPACED.sub(r" \g<0> ", text) if has_unspaced(text) else text).split()
+            if word not in ignoring
+        }
         for text in (source, corrected)
     )
     return ours.isdisjoint(theirs)

@@ -96,15 +96,16 @@ def _essay_drafts(passage: Passage, origin: Origin, options: LabelOptions, summa
     if not sentences:
         reason = "nothing but filled pauses" if passage.disfluencies else "empty essay"
         summary.drop(reason, f"{origin.path.name}:{passage.id}")
-    sources = [[compared(token) for token in sentence.tokenized.tokens] for sentence in sentences]
+    sources = [sentence.tokenized.tokens for sentence in sentences]
     rewritten = {
         found.annotator: corrected_sentences(sources, found.corrected, cut(found.corrected))
         for found in annotations
         if isinstance(found, Rewrite) and found.corrected and sentences
     }
     for number, (text, (tokens, offsets), shares, base) in enumerate(sentences):
-        in_essay = [(base + start, base + end) for start, end in offsets]
-        marks = marked_tokens(in_essay, passage.disfluencies) if origin.marks_disfluency else None
+        marks = None
+        if origin.marks_disfluency:
+            marks = marked_tokens([(base + start, base + end) for start, end in offsets], passage.disfluencies)
         until = sentences[number + 1].start if number + 1 < len(sentences) else len(passage.text) + 1
         said = [
             comment.text

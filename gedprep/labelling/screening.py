@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from gedprep.core.edits import shared_ends
 from gedprep.core.errors import line_in
 from gedprep.core.summary import Summary
-from gedprep.formats.passages import Annotation, Passage, Rewrite
+from gedprep.formats.passages import Annotation, Passage, Rewrite, Unannotated
 from gedprep.formats.remarks import is_missing, is_remark, plain_phrase, shares_no_word
 from gedprep.labelling.options import LabelOptions, Origin
 from gedprep.text.transcript import is_left_out
@@ -39,7 +39,7 @@ class Screen:
 
     def __call__(self, passages: Iterator[Passage], may_be_raw: bool) -> Iterator[Passage]:
         passages = map(self._stripped, passages) if self._options.strip_prefix else passages
-        opening = list(islice(passages, _SAMPLED_PASSAGES))
+        opening = _opening(passages)
         pairs = [(passage.text, new) for passage in opening for new in _rewrites(passage)]
         self._remarks = _recurring_remarks(pairs)
         pairs = [pair for pair in pairs if not self._is_remark(*pair) and not is_missing(*pair)]
@@ -134,6 +134,16 @@ class Screen:
                 f"{self._origin.path} is read as tokenised, but it or its corrections look like raw text (first on "
                 f"line {raw[0].line}), so punctuation stays stuck to words; --tokenize splits it off"
             )
+
+
+def _opening(passages: Iterator[Passage]) -> list[Passage]:
+    """The workers wait for this, so it ends early where there are no rewrites to judge."""
+    opening = []
+    for passage in islice(passages, _SAMPLED_PASSAGES):
+        opening.append(passage)
+        if any(not isinstance(found, Rewrite | Unannotated) for found in passage.annotations):
+            break
+    return opening
 
 
 def _rewrites(passage: Passage) -> list[str]:

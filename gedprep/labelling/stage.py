@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, as_paths, atomic_output, check_output
+from gedprep.core.own_process import spare_pandas
 from gedprep.core.summary import Summary, only_warnings
 from gedprep.execution import Workspace, workspace
 from gedprep.formats.readers.m2 import M2Reader
@@ -83,6 +84,7 @@ def label(
         if not summary.kept:
             reasons = [*(f"dropped {rows:,}: {why}" for why, rows in summary.dropped.items()), *summary.warnings]
             raise GedprepError("; ".join([f"{', '.join(map(str, paths or sources))}: nothing to label", *reasons]))
+        spare_pandas()
         summary.notes[:0] = reading_lines(feed.described(), feed.annotators)
         summary.warnings += doubts(work.results(), feed.origins)
         step.implied_rows = feed.implied_rows

@@ -64,8 +64,9 @@ def tokenize(text: str, lang: str = "en", segmenter: str | None = None) -> Token
     if not unicodedata.is_normalized("NFC", spaced) or _INVISIBLE.search(spaced):
         spaced, typed_offset = _composed(spaced)
     fixed = list(_fixed_spans(spaced, lang, segmenter))
-    tokens = blank_pipeline(lang).tokenizer(blanked(spaced, fixed).translate(_QUOTES))
-    spans = sorted(fixed + [(token.idx, token.idx + len(token)) for token in tokens if not token.is_space])
+    tokens = blank_pipeline(lang).tokenizer((blanked(spaced, fixed) if fixed else spaced).translate(_QUOTES))
+    found = tokens.to_array(["IDX", "LENGTH", "IS_SPACE"]).tolist()
+    spans = sorted(fixed + [(start, start + length) for start, length, is_space in found if not is_space])
     if typed_offset:
         spans = [(typed_offset[start], typed_offset[end]) for start, end in spans]
     return _cut(text, [(start, end) for start, end in spans if text[start:end].strip()])
@@ -79,19 +80,24 @@ def blank_pipeline(lang: str) -> Any:
         # For these, spaCy's own choice is a segmenter from another package.
         if lang in scripts.UNSPACED_LANGUAGES or lang in ("ko", "vi"):
             return spacy.blank("xx")
-        pipeline = spacy.blank(lang)
+        return _english(spacy) if lang == "en" else spacy.blank(lang)
     except ImportError as error:
         cause = " ".join(str(error).split())
         raise GedprepError(f"spaCy cannot tokenise --lang {lang}; try --lang xx for general rules ({cause})") from None
-    if lang == "en":
-        rules = pipeline.tokenizer.rules
-        pipeline.tokenizer.rules = {word: cut for word, cut in rules.items() if word.lower() not in _ORDINARY_WORDS}
-    return pipeline
+
+
+def _english(spacy: Any) -> Any:
+    usual = spacy.util.get_lang_class("en")
+    rules = {
+        word: cut for word, cut in usual.Defaults.tokenizer_exceptions.items() if word.lower() not in _ORDINARY_WORDS
+    }
+    defaults = type("Defaults", (usual.Defaults,), {"tokenizer_exceptions": rules})
+    return type("English", (usual,), {"Defaults": defaults})()
 
 
 def _fixed_spans(text: str, lang: str, segmenter: str | None) -> Iterator[Span]:
     """The tokens that are not spaCy's to find, in order. Each depends only on its own stretch between spaces."""
-    if text.isascii() and "<" not in text and "[" not in text and lang not in scripts.UNSPACED_LANGUAGES:
+    if not ("<" in text or "[" in text or lang in scripts.UNSPACED_LANGUAGES or scripts.has_unspaced(text)):
         return
     for stretch in re.finditer(r"\S+", text):
         unspaced = lang in scripts.UNSPACED_LANGUAGES or scripts.has_unspaced(stretch[0])

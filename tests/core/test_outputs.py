@@ -89,6 +89,7 @@ def test_escape_codes_are_shown_as_text(write, command, tmp_path):
         assert "\\x1b" in result.output + result.log
 
 
+@pytest.mark.slow
 def test_nothing_stale_stays(write, tmp_path):
     blocks = "S a b c d e f g h i j k l m n o p\nA 0 1|||R|||b|||REQUIRED|||-NONE-|||0\n\n" * 5000
     bad, output = write("in/a.m2", blocks + "S a\nA 0 9|||R|||b|||REQUIRED|||-NONE-|||0\n"), tmp_path / "out/t.parquet"

@@ -146,6 +146,7 @@ def test_a_later_stage_may_change_classes_and_objectives(save, agreement, labell
     assert "predicted_types" in gedprep.predict(tmp_path / "m", table).columns
 
 
+@pytest.mark.slow
 def test_an_ensemble_is_the_mean_and_a_student_inherits_its_rows(save, agreement, labeller):
     tables = [save(name, agreement(24, name)) for name in "ab"]
     members = [labeller("one", tables[0], {"epochs": 4}), labeller("two", tables[1], {"epochs": 4}, classes=4)]

@@ -32,6 +32,7 @@ def test_every_preset_memorises_a_sentence(preset, command, write, encoders, tmp
     assert [row["predictions"] for row in gedprep.open_table(tmp_path / "p.parquet").rows()] == [[0, 1, 0]]
 
 
+@pytest.mark.slow
 def test_the_labeller_learns_agreement_and_records_how(save, agreement, small, tmp_path):
     table = save("train", agreement(240))
     model = gedprep.train(table, tmp_path / "model", preset="rei2017", fold=0, settings=small | {"batch_size": 8})
@@ -87,6 +88,7 @@ def test_dev_is_held_out_in_whole_documents(save, agreement, small, tmp_path):
     assert not trained & held
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "more", "fatal"),
     [("rei2017", {"refit": True}, 14), ("rei2017", {}, 5), ("transformer", {"averaging": 0.9}, 5)],
@@ -122,6 +124,7 @@ def test_a_killed_run_ends_where_an_unbroken_one_does(
     assert any(not own.equal(unbroken[name]) for name, own in weights("other", seed=2).items())
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_the_model_and_remembers_its_rows(save, agreement, small, tmp_path):
     written, spoken = save("written", agreement(160, "written")), save("spoken", agreement(12, "spoken", seed=1))
     first = gedprep.train(written, tmp_path / "first", preset="rei2017", settings=small | {"epochs": 20})

@@ -66,6 +66,7 @@ def test_odd_tokens_have_pieces_and_typed_marks_stay_text(architecture, special,
     assert reader.tokenizer.sep_token_id not in typed.ids
 
 
+@pytest.mark.slow
 def test_the_last_of_700_words_is_found_wrong(save, encoders, tmp_path):
     tokens, labels = ["They", "are", "late"] * 233 + ["the"], [0] * 699 + [1]
     table = save("t", [{"tokens": tokens, "labels": labels}])

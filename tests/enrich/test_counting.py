@@ -190,6 +190,7 @@ def long_text(write):
     return write("long.txt", "".join(f"w{n % 7} w{n % 101} w{n % 13} w{n % 1009}\n" for n in range(40_000)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["encode_sentences", "_count_bucket"])
 def test_a_killed_run_continues(long_text, tmp_path, small_pieces, caplog, step):
     store = tmp_path / "store"
@@ -202,6 +203,7 @@ def test_a_killed_run_continues(long_text, tmp_path, small_pieces, caplog, step)
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.slow
 def test_workers_write_the_same_store(long_text, tmp_path, small_pieces):
     one, two = (gedprep.count(long_text, tmp_path / f"by{jobs}", tokenize=False, jobs=jobs) for jobs in (1, 2))
     assert contents(one) == contents(two)

@@ -94,6 +94,7 @@ def test_a_sentence_counts_once_however_far_apart_its_annotators_are(tmp_path, t
     assert table.to_arrow()["self_bigram_1"].to_pylist() == [[2, None]] * 5
 
 
+@pytest.mark.slow
 def test_wikitext_look_ups_equal_a_counter(corpora, tmp_path, table_of, plain_counts, monkeypatch):
     monkeypatch.setattr(building, "BUCKET_TOKENS", 50_000)
     monkeypatch.setattr(ngrams, "BATCH_TOKENS", 10_000)

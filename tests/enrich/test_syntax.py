@@ -97,6 +97,7 @@ def test_tokens_and_rows_are_never_cut(engine, tiny_model, tmp_path, table_of):
     assert [heads.count(0) for heads in table["head"].to_pylist()] == [1, 1, 0, 1]
 
 
+@pytest.mark.slow
 def test_spacy_columns_equal_spacys_own(tmp_path, table_of):
     doc = spacy.load(find_spacy_model())("The children were eating green apples .")
     table = gedprep.enrich_syntax(table_of(doc.text), tmp_path / "out.parquet", engine="spacy", jobs=1)

@@ -4,6 +4,7 @@ import gedprep
 from gedprep import GedprepError
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "dialect"), [("fce-public.test.original.tsv", None), ("en_fce_dev.tsv", "multiged")])
 def test_published_labels_come_back(corpora, tmp_path, name, dialect):
     path = corpora / "fce/labels" / name

@@ -150,6 +150,7 @@ def test_fce_dev_essays_match_the_official_m2(corpora, tmp_path):
     assert running_f1(ours, official) >= 0.99
 
 
+@pytest.mark.slow
 def test_write_and_improve_essays_match_the_official_m2(corpora, tmp_path):
     ours = gedprep.label(corpora / "wi/A.dev.json", tmp_path / "a.parquet", jobs=1).rows()
     f1, alike = label_f1(ours, gedprep.label(corpora / "wi/A.dev.gold.bea19.m2", tmp_path / "b.parquet").rows())
@@ -158,6 +159,7 @@ def test_write_and_improve_essays_match_the_official_m2(corpora, tmp_path):
     assert alike >= 600
 
 
+@pytest.mark.slow
 def test_xml_scripts_match_their_json_release(corpora, write, tmp_path):
     ours = list(gedprep.label(sorted((corpora / "fce/xml").glob("*.xml")), tmp_path / "a.parquet", jobs=1).rows())
     scripts = {row["document"] for row in ours}

@@ -35,6 +35,7 @@ def blocks(draw):
     return f"S {' '.join(tokens)}\n{''.join(lines)}\n"
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(blocks(), min_size=1, max_size=4), st.sampled_from(["default", "multiged-script"]))
 def test_on_random_blocks(both_ways, write, texts, policy):

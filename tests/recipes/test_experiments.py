@@ -67,6 +67,7 @@ def trainings(monkeypatch):
     return calls
 
 
+@pytest.mark.slow
 def test_means_tests_and_recall_follow_from_the_runs(command, save, write, agreement, trainings, tmp_path):
     save("t", agreement(72))
     arguments = ["experiment", write("e.toml", CONFIG), "-o", tmp_path / "out"]
@@ -157,6 +158,7 @@ def test_runs_at_once_give_the_same_scores_and_store_each_vector_once(
     assert stored == len({tuple(row["tokens"]) for row in rows})
 
 
+@pytest.mark.slow
 def test_without_torch_the_extra_is_named():
     program = "import sys; sys.modules['torch'] = None; from gedprep.cli.main import main; main()"
     result = subprocess.run(

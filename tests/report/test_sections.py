@@ -61,6 +61,7 @@ def test_the_curve_has_a_point_for_each_threshold(tokens):
     assert np.allclose(np.transpose(precision_recall_curve(*np.array(tokens).T)), expected)
 
 
+@pytest.mark.slow
 def test_scores_are_those_of_evaluate(predicted):
     result = gedprep.evaluate(predicted)
     sections = list(scores(systems(predicted)))
@@ -104,6 +105,7 @@ def test_candidates_are_the_confident_disagreements_whatever_rows_lack_labels(pr
     assert found == [[("s:3", "fine", "probability 0.950")], [("s:2", "bus", "probability 0.050")]]
 
 
+@pytest.mark.slow
 def test_change_in_recall_compares_only_detectors_on_the_same_rows(predicted):
     better = replaced(predicted, "predictions", [[0] * 5, [0, 0, 1, 0], [0] * 4, [0] * 4])
     named = {"base": predicted, "by fold": [better[2:], better[:2]], "elsewhere": predicted[:2]}
@@ -175,6 +177,7 @@ def spoken(tmp_path_factory):
     return gedprep.enrich_timing(table, folder / "b.parquet", jobs=1)
 
 
+@pytest.mark.slow
 def test_speech_draws_words_and_lists_suspects(spoken):
     curves, suspects = speech(spoken, Recordings(spoken, None), quote=True)
     (chart,) = blocks([curves], Chart)

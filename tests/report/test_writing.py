@@ -18,6 +18,7 @@ def test_a_table_of_tokens_alone_gets_the_sections_that_it_can_fill(plain, tmp_p
     assert "Detectors" not in page and "<img" not in page
 
 
+@pytest.mark.slow
 def test_folds_join_under_one_name_and_equal_runs_write_equal_files(command, predicted, tmp_path):
     for fold in range(2):
         pq.write_table(predicted[2 * fold : 2 * fold + 2].drop_columns(["edits", "fold"]), tmp_path / f"{fold}.parquet")
@@ -28,6 +29,7 @@ def test_folds_join_under_one_name_and_equal_runs_write_equal_files(command, pre
     assert pages[0] == pages[1]
 
 
+@pytest.mark.slow
 def test_with_no_sentences_nothing_is_quoted(predicted, tmp_path):
     page = gedprep.write_report(predicted, tmp_path / "r.html", sentences=0).read_text("utf-8")
     assert "Recall by type" in page

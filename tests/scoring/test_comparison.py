@@ -133,6 +133,7 @@ def files(resources, write):
     return gold, m2, tsv, text
 
 
+@pytest.mark.slow
 def test_tables_token_files_and_text_are_compared_in_one_run(files, command):
     gold, m2, tsv, text = files
     result = json.loads(command("compare", gold, m2, f"tokens={tsv}", text, "--json").stdout)
@@ -149,6 +150,7 @@ def test_tables_token_files_and_text_are_compared_in_one_run(files, command):
     assert "\x1b" not in printed
 
 
+@pytest.mark.slow
 def test_markdown_and_latex_keep_names_as_text(files, command):
     gold, m2, _, text = files
     markdown, latex = (command("compare", gold, m2, text, flag).stdout for flag in ("--markdown", "--latex"))

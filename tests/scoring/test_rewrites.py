@@ -75,6 +75,7 @@ def test_every_layout_gives_the_same_scores(name, gold, write, command):
     assert counts(gedprep.evaluate(gold, corrected=path, part="test")) == (1, 1, 1)
 
 
+@pytest.mark.slow
 def test_answers_may_be_in_memory_or_a_folder_or_cover_only_the_part(gold, write):
     for name, essay in zip("ab", ESSAYS, strict=True):
         folder = write(f"essays/{name}.txt", essay).parent

@@ -27,6 +27,7 @@ def german():
     return gedprep.label(ROWS, lang="de")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holder", [list, iter, pd.DataFrame, pa.Table.from_pylist, dataset])
 def test_rows_in_memory_are_labelled_and_nothing_is_written(holder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

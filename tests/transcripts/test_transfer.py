@@ -168,6 +168,7 @@ def test_faults_are_named(human, message):
 WORDS = st.lists(st.sampled_from(["ka", "li", "mo", "pu", "se"]), max_size=25)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.sampled_from(["ka", "li", "mo", "pu"]), st.booleans()), min_size=1, max_size=25), WORDS)
 def test_every_error_is_carried_or_lost_and_word_errors_are_jiwers(marked, words):
     tokens, labels = [word for word, _ in marked], [int(label) for _, label in marked]

@@ -56,8 +56,8 @@ def token_passage(
     offsets = [(end - 1 - len(token), end - 1) for token, end in zip(tokens, ends, strict=True)]
     annotation: TokenLabels | Unannotated = Unannotated(annotator)
     if values is not None and set(values) != {"_"}:
-        meanings = {**_BINARY, **names}
-        labels = [meanings.get(value.lower(), names.get(_OTHERS, 1)) for value in values]
+        meanings, otherwise = {**_BINARY, **names}, names.get(_OTHERS, 1)
+        labels = [meanings.get(value.lower(), otherwise) for value in values]
         types = [
             value if label and _TYPE.fullmatch(value) else None for label, value in zip(labels, values, strict=True)
         ]

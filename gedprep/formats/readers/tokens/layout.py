@@ -64,6 +64,7 @@ class TokenLayout:
                 self._sentence_ids.append(place)
         # Then an empty row is only that.
         self.numbers_sentences = any(cell(self.names, place).startswith("sent") for place in self._sentence_ids)
+        self.is_simple = self._delimiter == "\t" and not (self._counters or self._sentence_ids)
 
     def cells(self, line: str) -> list[str]:
         return split_cells(line, self._delimiter, self._quoted)

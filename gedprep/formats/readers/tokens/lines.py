@@ -1,5 +1,6 @@
 """Reading token labels: a token and its label on each line, and a blank line after each sentence."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,8 @@ from gedprep.text.scripts import is_unspaced_sentence
 
 _LONGEST_LIKELY_SENTENCE = 1000
 _MOST_LABEL_NAMES = 60
+# Nearly every line of a usual file, which needs no closer look.
+_PLAIN_LINE = re.compile(r'([^\s#"-][^\s"]{0,999})\t([ci])\n')
 
 
 class TokenTsvReader(PassageReader):
@@ -132,6 +135,10 @@ class TokenTsvReader(PassageReader):
         lines: list[int] = []
         rows: list[list[str]] = []
         for line, text in enumerate(read_lines(self.path, self.options.encoding), 1):
+            if layout.is_simple and line > layout.header_line and (plain := _PLAIN_LINE.fullmatch(text)):
+                lines.append(line)
+                rows.append([plain[1], plain[2]])
+                continue
             is_comment = layout.is_comment(text)
             cells = [] if is_comment else layout.cells(text)
             is_heading = cells and (
