@@ -1,5 +1,6 @@
 """Rules that several stages share, tried in each of them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,10 @@ def test_an_audio_path_from_windows_is_found(write, save, tmp_path):
     stored = "C:\\study\\clips\\a.ogg"
     move, _ = locate_audio(gedprep.open_table(save("t", [{"tokens": ["a"], "audio": stored}])), tmp_path)
     assert move(stored) == str(audio)
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    # Python before 3.11.5, as in Debian 12, matches `(?:...)*+` wrongly. `(?>(?:...)*)` means the same, and works.
+    sources = Path(gedprep.__file__).parent.rglob("*.py")
+    possessive = re.compile(r"(?<!\\)\)([*+?]|\{[\d,]+\})\+")
+    assert [path.name for path in sources if possessive.search(path.read_text(encoding="utf-8"))] == []

@@ -15,7 +15,7 @@ from gedprep.formats.sheets.records import Records, Source
 
 _OPENING_LINES, _OPENING_BYTES = 400, 8192
 _XML_ROOT = re.compile(
-    rb"\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>\s*)*+<([\w:.-]+)[\s>/]", re.DOTALL
+    rb"\s*(?>(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>\s*)*)<([\w:.-]+)[\s>/]", re.DOTALL
 )
 _BINARY_STARTS = (b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")
 

@@ -1,5 +1,6 @@
 """A handle on a table, which reads it in batches."""
 
+import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -217,6 +218,10 @@ def open_table(source: TableSource, *, lang: str | None = None) -> Table:
 
     No rows are read until they are asked for. `lang` is the language of a table that has lost its provenance.
     """
+    if not (isinstance(source, Table | str | os.PathLike) or is_in_memory(source)):
+        raise GedprepError(
+            f"expected a table or its path, but got a {type(source).__name__}; `label` makes a table of rows"
+        )
     table = source if isinstance(source, Table) else Table(as_arrow(source) if is_in_memory(source) else source)
     if lang is not None:
         table = Table(table.path or table.to_arrow()) if table is source else table
@@ -226,7 +231,7 @@ def open_table(source: TableSource, *, lang: str | None = None) -> Table:
 
 def is_table(source: Any) -> bool:
     """As against a file of text. What does not exist counts, so that `open_table` says so."""
-    if isinstance(source, Table) or is_in_memory(source):
+    if not isinstance(source, str | os.PathLike):
         return True
     path = checked_path(source)
     if not path.is_file() or path.suffix.lower() == ".parquet":

@@ -81,3 +81,10 @@ def test_a_lost_language_is_assumed_aloud_or_given_back(german, caplog):
     assert "English is assumed" in caplog.text
     with pytest.raises(GedprepError, match="is in 'de'"):
         gedprep.enrich_complexity(gedprep.open_table(german.to_pandas(), lang="de"))
+
+
+def test_plain_rows_are_no_table():
+    rows = [{"tokens": ["a"], "labels": [0]}]
+    for stage in (gedprep.open_table, gedprep.evaluate):
+        with pytest.raises(GedprepError, match="got a list; `label` makes a table"):
+            stage(rows)

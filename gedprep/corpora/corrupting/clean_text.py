@@ -24,7 +24,7 @@ from gedprep.text.tokenizer import plain_spaces, tokenize
 
 MOST_LINE_CHARACTERS, LONGEST_RUN, MOST_TOKENS = 500_000, 1000, 2000
 _LONG_RUN = re.compile(rf"(?<!\S)\S{{{LONGEST_RUN + 1}}}")
-_TAGGED = re.compile(r"\s*(\S+/[^\s/]+\s+){3,}+")
+_TAGGED = re.compile(r"\s*(?>(\S+/[^\s/]+\s+){3,})")
 _ANNOTATED = re.compile(r"\.(m2|jsonl?|csv|tsv|xml|xlsx|docx|conllu?)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 
 

@@ -17,7 +17,7 @@ _CONVINCING_NAMES = 3
 _DELIMITERS = "\t,;|"
 # A sheet of one column has no delimiter, and its commas are text.
 _NO_DELIMITER = "\0"
-_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_QUOTED_CELL = re.compile(r'"(?>(?:[^"]+|"")*)"')
 _MOST_HEADER_LINES = 4
 
 

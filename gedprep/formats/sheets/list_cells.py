@@ -7,11 +7,11 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_STRING = r"""'(?>(?:[^'\\]+|\\.)*)'|"(?>(?:[^"\\]+|\\.)*)\""""
 _ITEM = re.compile(rf"(?:np\.\w+\()?({_STRING}|-?\d+(?:\.\d*)?|None|null|nan|True|False|\.\.\.)\)?", re.DOTALL)
 # NumPy writes no commas, so Python itself would join the strings into one.
-_LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:\s*,\s*|\s+|(?=\])))*+\]", re.DOTALL)
-_TUPLE = re.compile(rf"\((?:(?:{_STRING}),\s*)++(?:{_STRING})?\)", re.DOTALL)
+_LIST = re.compile(rf"\[\s*(?>(?:(?:{_ITEM.pattern})(?:\s*,\s*|\s+|(?=\])))*)\]", re.DOTALL)
+_TUPLE = re.compile(rf"\((?>(?:(?:{_STRING}),\s*)+)(?:{_STRING})?\)", re.DOTALL)
 
 
 def as_list(cell: Any) -> Any:

@@ -12,7 +12,7 @@ from gedprep.formats.timed.utterances import Word, spoken
 _READ_TEXT = "form Read\n\ttext Path\nendform\ncontent$ = readFile$ (path$)"
 _HEADER = re.compile(r'\W*File type\s*=\s*"ooTextFile[^"]*"\s*(Object class\s*=\s*)?"TextGrid"')
 # Praat reads only the strings and the numbers that stand alone. All else in a file is comment.
-_VALUE = re.compile(r'"((?:[^"]|"")*+)"|![^\n]*|\[[^\]\n]*\]|(?<![^\s=])([-+]?\.?\d[-+\d.eE]*)')
+_VALUE = re.compile(r'"((?>(?:[^"]+|"")*))"|![^\n]*|\[[^\]\n]*\]|(?<![^\s=])([-+]?\.?\d[-+\d.eE]*)')
 
 
 def read_tiers(path: Path) -> list[tuple[str, list[Word]]]:

@@ -18,7 +18,7 @@ _DISFLUENCY = "[*]"
 # whisper-timestamped calls its file `talk.mp3.words.json`.
 _SUFFIXES = re.compile(r"(\.(wav|mp3|mp4|m4a|flac|ogg|opus|webm))?(\.words)?\.json(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _OPENING = re.compile(
-    r'\s*\{(?:\s*"\w+"\s*:\s*(?:"(?:[^"\\]|\\.)*+"|[\w.+-]++)\s*,)*\s*"segments"\s*:\s*\[\s*(?:\]|\{[^{]*"(?:start|words)")'
+    r'\s*\{(?:\s*"\w+"\s*:\s*(?:"(?>(?:[^"\\]+|\\.)*)"|[\w.+-]++)\s*,)*\s*"segments"\s*:\s*\[\s*(?:\]|\{[^{]*"(?:start|words)")'
 )
 
 

@@ -13,7 +13,7 @@ from gedprep.formats.readers.annotated.inline import InlineReader
 from gedprep.formats.readers.annotated.marked_text import MarkedText, typed_edits, unmarked
 
 _FRAGMENT = r"\{(?:\+\+|--|~~|==|>>)|(?:\+\+|--|~~|==|<<)\}"
-_TEXT = rf"(?:(?!{_FRAGMENT}).)*+"
+_TEXT = rf"(?>(?:(?!{_FRAGMENT}).)*)"
 
 
 class CriticMarkupReader(InlineReader):
@@ -21,7 +21,7 @@ class CriticMarkupReader(InlineReader):
     fragment = re.compile(_FRAGMENT)
     mark = re.compile(
         rf"\{{(?:\+\+(?P<added>{_TEXT})\+\+|--(?P<deleted>{_TEXT})--|==(?P<marked>{_TEXT})==|>>(?P<comment>{_TEXT})<<"
-        rf"|~~(?P<old>(?:(?!{_FRAGMENT}|~>).)*+)~>(?P<new>{_TEXT})~~)\}}",
+        rf"|~~(?P<old>(?>(?:(?!{_FRAGMENT}|~>).)*))~>(?P<new>{_TEXT})~~)\}}",
         re.DOTALL,
     )
 

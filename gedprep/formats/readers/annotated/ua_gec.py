@@ -23,7 +23,7 @@ class UaGecReader(InlineReader):
     """`0002.a1.ann` is read together with `0002.a2.ann`, so that both annotators get the same sentences."""
 
     fragment = re.compile(r"\{[^{}\n]*=>|:::\w+=")
-    mark = re.compile(r"\{(?P<old>(?:(?!=>)[^{}])*+)=>(?P<new>[^{}]*+)\}")
+    mark = re.compile(r"\{(?P<old>(?>(?:(?!=>)[^{}])*))=>(?P<new>[^{}]*+)\}")
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)

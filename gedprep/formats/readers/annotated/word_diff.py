@@ -9,8 +9,8 @@ from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, Rewrite
 from gedprep.formats.readers.annotated.inline import InlineReader
 
 # No escaping exists, so `[-1, 1]` must stay text.
-_TEXT = r"(?:(?!\[-|-\]|\{\+|\+\}).)*+"
-_GIT_HEADER = re.compile(r"^diff --git .*\n(?:(?!@@ |diff --git ).*\n)*+|^@@ -[\d,]+ \+[\d,]+ @@.*\n", re.MULTILINE)
+_TEXT = r"(?>(?:(?!\[-|-\]|\{\+|\+\}).)*)"
+_GIT_HEADER = re.compile(r"^diff --git .*\n(?>(?:(?!@@ |diff --git ).*\n)*)|^@@ -[\d,]+ \+[\d,]+ @@.*\n", re.MULTILINE)
 _GIT_NAME = re.compile(r"^\+\+\+ \"?(?:b/)?(.+?)\"?\t?$", re.MULTILINE)
 _CUTS_WORD = re.compile(r"\w\{\+|\+\}\w|\w\[-\w+-\]\w")
 _CLINGS = re.compile(r"[,.;:!?)\]…]|['’]\w{1,2}\b")

@@ -138,7 +138,7 @@ class TokenLayout:
 
     def _saved_with_quotes(self, encoding: str | None) -> bool:
         """A spreadsheet quotes every cell that holds a quote or a comma. To a script, a quote is just a token."""
-        one = rf'(?:"(?:[^"]|"")*+"|[^"{self._delimiter}]*+)'
+        one = rf'(?:"(?>(?:[^"]+|"")*)"|[^"{self._delimiter}]*+)'
         well_quoted = re.compile(rf"{one}(?:{self._delimiter}{one})*")
         evidence = False
         for line in read_lines(self._path, encoding):
