@@ -118,6 +118,7 @@ def firefox(tmp_path):
         driver.cleanup()
 
 
+@pytest.mark.slow
 def test_a_participant_is_sent_works_and_returns_in_chromium(browser, expect, deployed):
     # The proxy signs its own certificate.
     page = browser.new_page(ignore_https_errors=True)

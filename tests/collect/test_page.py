@@ -50,6 +50,7 @@ def retype(page, selector, text):
     page.keyboard.type(text)
 
 
+@pytest.mark.slow
 def test_a_unit_is_completed_by_keyboard_and_labelled(page, expect, serve, write, tone, tmp_path):
     tone("a.wav", 0.5)
     rows = "".join(f"r{number},a.wav,she like the cap,What does she like?\n" for number in range(13))
@@ -95,6 +96,7 @@ def test_a_unit_is_completed_by_keyboard_and_labelled(page, expect, serve, write
     assert labelled == [("she like the cap", [0, 0, 0, 0], False)] * 11 + [("she like the cat", [0, 1, 0, 0], True)]
 
 
+@pytest.mark.slow
 def test_a_later_change_to_the_transcript_reaches_the_second_box(page, expect, opened):
     opened("audio,source\na.wav,she like the cap\n")
     page.fill("#corrected", "She likes the cap.")
@@ -107,6 +109,7 @@ def test_a_later_change_to_the_transcript_reaches_the_second_box(page, expect, o
     expect(page.locator("#clash")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_uncertain_fix_is_left_to_the_worker_who_cannot_save_without_seeing_that(page, expect, opened, saved):
     page.set_viewport_size(PHONE)
     opened(SPOKEN)
@@ -124,6 +127,7 @@ def test_an_uncertain_fix_is_left_to_the_worker_who_cannot_save_without_seeing_t
     assert saved() == [("i go to london", "I went to London.")]
 
 
+@pytest.mark.slow
 def test_a_second_press_does_not_reach_the_next_item(page, expect, opened, saved):
     page.clock.install(time=0)
     opened("source\n" + "same text\n" * 9)
@@ -149,6 +153,7 @@ def test_a_second_press_does_not_reach_the_next_item(page, expect, opened, saved
     assert len(saved()) == 2
 
 
+@pytest.mark.slow
 def test_a_different_answer_from_a_second_tab_is_refused_in_words(page, context, expect, opened, saved):
     opened("source\nsame\nsame\n")
     second = context.new_page()
@@ -167,6 +172,7 @@ def test_a_different_answer_from_a_second_tab_is_refused_in_words(page, context,
     assert saved() == [("same", "first")]
 
 
+@pytest.mark.slow
 def test_a_draft_outlasts_its_tab_and_its_lease(page, context, expect, opened, saved, tmp_path):
     server, link = opened(SPOKEN, "--cap", "1"), page.url
     page.fill("#transcript", "i go to london")
@@ -188,6 +194,7 @@ def test_a_draft_outlasts_its_tab_and_its_lease(page, context, expect, opened, s
     expect(page.get_by_role("heading")).to_have_text("This study is full")
 
 
+@pytest.mark.slow
 def test_every_code_can_be_seen_again_and_whole(page, expect, opened, tmp_path):
     page.set_viewport_size(PHONE)
     server = opened("source\none\ntwo\n", "--unit-size", "1", "--max-units", "2", "--max-skips", "0")
@@ -207,6 +214,7 @@ def test_every_code_can_be_seen_again_and_whole(page, expect, opened, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
+@pytest.mark.slow
 def test_a_removed_item_gets_a_plain_message(page, expect, opened, write):
     server = opened(SPOKEN, "--max-skips", "0")
     server.kill()
@@ -220,6 +228,7 @@ def test_a_removed_item_gets_a_plain_message(page, expect, opened, write):
     expect(page.locator("#source")).to_have_text("new")
 
 
+@pytest.mark.slow
 def test_a_worker_without_skips_is_not_told_to_skip_a_recording_that_fails(page, expect, opened):
     page.route("**/audio/*", lambda route: route.abort())
     opened(SPOKEN, "--max-skips", "1")
@@ -228,6 +237,7 @@ def test_a_worker_without_skips_is_not_told_to_skip_a_recording_that_fails(page,
     expect(page.locator("#audio-problem")).to_contain_text("or tell the researcher")
 
 
+@pytest.mark.slow
 def test_escape_works_from_every_control_of_the_player(page, expect, opened):
     opened(SPOKEN)
     for control in ("#play", "#seek", "#speed"):
@@ -241,6 +251,7 @@ def test_escape_works_from_every_control_of_the_player(page, expect, opened):
     expect(page.locator("#time")).to_have_text("0:19 / 0:20")
 
 
+@pytest.mark.slow
 def test_written_text_stays_text_on_a_phone_and_outlasts_a_restart(page, expect, serve, write, tmp_path):
     server = serve(write("items.csv", f"source\n{MARKUP}{'w' * 200}\n"), "--instructions", MARKUP)
     page.set_viewport_size(PHONE)

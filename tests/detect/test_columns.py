@@ -25,6 +25,7 @@ def hinted_rows(count, seed):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "own"),
     [

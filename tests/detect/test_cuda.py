@@ -9,6 +9,7 @@ from gedprep.detect import load_detector
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", [pytest.param("cuda", marks=needs_cuda), "cpu"])
 @pytest.mark.parametrize("kind", ["words", "bert", "elmo", "transformer"])
 def test_a_model_from_the_device_learns_and_agrees_with_the_cpu(

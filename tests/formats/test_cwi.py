@@ -63,6 +63,7 @@ def test_a_broken_line_is_never_skipped(read):
         read(SAMPLE + "H2\tHeavy rain", skip_invalid=True)
 
 
+@pytest.mark.slow
 def test_every_published_file_is_read(corpora, tmp_path):
     files = sorted((corpora / "cwi2018").glob("*.tsv.gz"))
     lines = [(file, line) for file in files for line in gzip.decompress(file.read_bytes()).splitlines()]

@@ -79,6 +79,7 @@ def test_filters_hold_of_one_token(printed, question, expected):
     assert printed(question) == expected
 
 
+@pytest.mark.slow
 def test_the_page_agrees_with_show(browser, table, printed, tmp_path):
     rng = random.Random(0)
     choices = {

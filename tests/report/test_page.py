@@ -83,6 +83,7 @@ def test_corpus_text_stays_text(opened):
     assert page.evaluate("window.ran") is None
 
 
+@pytest.mark.slow
 def test_filters_work_by_keyboard_survive_back_and_can_be_shared(visit, plain_report):
     page = visit(plain_report.as_uri()).page
     page.get_by_role("searchbox").focus()
@@ -106,6 +107,7 @@ def test_filters_work_by_keyboard_survive_back_and_can_be_shared(visit, plain_re
     assert len(shown(page)) == 4
 
 
+@pytest.mark.slow
 def test_a_bar_leads_to_its_sentences(visit, plain_report):
     page = visit(plain_report.as_uri(), viewport=PHONE).page
     for caption, bar, expected in [
@@ -154,6 +156,7 @@ def test_terms_are_explained_in_plain_sight(visit, plain_report):
         assert words in text
 
 
+@pytest.mark.slow
 def test_many_rows_are_drawn_a_page_at_a_time_and_all_searched(visit, table_of, tmp_path):
     rows = [{"id": f"r{n}", "annotator": "0", "tokens": ["word", f"w{n}"], "essay": f"e{n // 2}"} for n in range(2550)]
     address = gedprep.write_report(table_of(rows), tmp_path / "r.html").as_uri()
@@ -170,6 +173,7 @@ def test_many_rows_are_drawn_a_page_at_a_time_and_all_searched(visit, table_of, 
         assert shown(page) == [found]
 
 
+@pytest.mark.slow
 def test_any_spoken_row_opens_over_its_curves(visit, table_of, tmp_path):
     row = {
         "annotator": "0",

@@ -140,6 +140,7 @@ def test_a_taken_port_is_named(address, trained):
         gedprep.serve(trained, port=int(address.rpartition(":")[2]), max_queue=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1100, 360])
 def test_the_page_marks_a_pasted_essay(width, address, browser):
     from playwright.sync_api import expect
