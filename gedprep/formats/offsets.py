@@ -10,8 +10,7 @@ from gedprep.core.errors import GedprepError, check_choice, line_in
 from gedprep.core.summary import Summary
 from gedprep.formats.sheets.records import Source
 from gedprep.text.scripts import UNSPACED
-
-Span = tuple[int, int]
+from gedprep.text.tokenizer import Span
 
 # The characters that each way of counting does not count as one, and how much more it gives them.
 _EXTRA: dict[str, tuple[re.Pattern[str], Callable[[str], int]]] = {
