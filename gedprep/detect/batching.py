@@ -1,6 +1,5 @@
 """Batches of sentences of like length, so that little work goes on padding."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,8 +9,8 @@ INFERENCE_TOKENS = 1536
 GPU_INFERENCE_TOKENS = 32_768
 
 
-def training_batches(lengths: Sequence[int], batch_size: int, seed: Sequence[int]) -> list[list[int]]:
-    """An epoch of batches that hold `batch_size` sentences on average, and equally many tokens.
+def training_batches(lengths: Sequence[int], count: int, seed: Sequence[int]) -> list[list[int]]:
+    """An epoch of `count` batches at most, which hold equally many tokens.
 
     Equal token counts keep gradients at the scale that random batches would give them.
     """
@@ -19,7 +18,6 @@ def training_batches(lengths: Sequence[int], batch_size: int, seed: Sequence[int
     sizes = np.array(lengths)
     # The noise changes a sentence's company from epoch to epoch.
     order = np.argsort(sizes * random.uniform(0.96, 1.04, len(sizes)))
-    count = math.ceil(len(sizes) / batch_size)
     middles = np.cumsum(sizes[order]) - sizes[order] / 2
     cuts = np.searchsorted(middles, np.arange(1, count) * sizes.sum() / count)
     batches = np.split(order, cuts)

@@ -14,7 +14,7 @@ import numpy as np
 from gedprep.core.errors import GedprepError
 from gedprep.core.languages import language_code
 from gedprep.detect.essays import Essay, Finding, findings_in, split_essay
-from gedprep.detect.rows import AFTER, BEFORE, neighbours
+from gedprep.detect.rows import AFTER, BEFORE, neighbours, passage_of
 from gedprep.detect.seen_rows import SeenRows
 from gedprep.detect.text_features import TextFeatures
 from gedprep.table import Row
@@ -39,7 +39,7 @@ class Detector(ABC):
     seen: SeenRows | None = None
     # What it needs to predict, beside tokens.
     columns: Sequence[str] = ()
-    # How many tokens it reads on either side of a sentence.
+    # The most tokens of adjacent sentences that it reads together.
     context: int = 0
     precision: str = "fp32"
     libraries: Sequence[str] = ("torch", "transformers")
@@ -125,7 +125,7 @@ class Detector(ABC):
         texts = (tuple(tuple(row.get(name) or ()) for name in (BEFORE, "tokens", AFTER)) for row in rows)
         keys = range(len(rows)) if self.columns else list(texts)
         distinct = [entry for entry in dict(zip(keys, rows, strict=True)).items() if entry[1]["tokens"]]
-        distinct.sort(key=lambda entry: len(entry[1]["tokens"]))
+        distinct.sort(key=lambda entry: len(passage_of(entry[1])))
         shares = np.cumsum([len(row["tokens"]) for _, row in distinct]) // _TOKENS_PREPARED_AT_ONCE
         results = {}
         for _, share in groupby(zip(shares, distinct, strict=True), key=itemgetter(0)):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gedprep.detect.batching import inference_batches
-from gedprep.detect.rows import AFTER, BEFORE
+from gedprep.detect.rows import BEFORE, passage_of
 from gedprep.table import Row
 from gedprep.text.spacing import detokenize
 from gedprep.text.tokenizer import Span, fold
@@ -85,11 +85,16 @@ class PieceSplitter:
             backend.encode_special_tokens = True
 
     def split_rows(self, rows: Sequence[Row]) -> list[Pieces]:
-        """The pieces of each row's tokens, between those of its context."""
-        passages = [(row.get(BEFORE) or (), row["tokens"], row.get(AFTER) or ()) for row in rows]
+        """The pieces of each row's tokens, among those of its passage. A passage's rows share one array of ids."""
+        split = []
+        runs = [(passage, list(same)) for passage, same in groupby(rows, _passage_key)]
+        passages = [tokens for (tokens, _), _ in runs]
         whole = self._by_words(passages) if self.layout.spacing == "words" else map(self._as_text, passages)
-        own = (slice(len(before), len(before) + len(tokens)) for before, tokens, _ in passages)
-        return [Pieces(ids, starts[at], ends[at]) for (ids, starts, ends), at in zip(whole, own, strict=True)]
+        for (ids, starts, ends), (_, same) in zip(whole, runs, strict=True):
+            for row in same:
+                own = slice(first := len(row.get(BEFORE) or ()), first + len(row["tokens"]))
+                split.append(Pieces(ids, starts[own], ends[own]))
+        return split
 
     def split(self, sentences: Sequence[Sequence[str]]) -> list[Pieces]:
         return self.split_rows([{"tokens": tokens} for tokens in sentences])
@@ -97,22 +102,23 @@ class PieceSplitter:
     def reading(self, sentences: Sequence[Pieces], budget: int, *, together: bool = False) -> Reading:
         """Batches of at most `budget` positions. With `together` there is only one, if that holds them all."""
         layout = self.layout
-        cuts = [(number, cut) for number, own in enumerate(sentences) for cut in windows(len(own.ids), layout.window)]
+        passages = {id(own.ids): own.ids for own in sentences}
+        cuts = [(key, cut) for key, own in passages.items() for cut in windows(len(own), layout.window)]
         lengths = [cut.end - cut.start + len(layout.opening) + len(layout.closing) for _, cut in cuts]
         at_once = together and len(cuts) * max(lengths) <= budget
-        positions = [np.zeros(len(own.ids), np.int64) for own in sentences]
+        positions = {key: np.zeros(len(own), np.int64) for key, own in passages.items()}
         batches, passed = [], 0
         for batch in [list(range(len(cuts)))] if at_once else inference_batches(lengths, budget):
             sizes = np.array([lengths[index] for index in batch])
             ids = np.full((len(batch), sizes.max()), layout.padding, np.int64)
-            for line, size, (number, cut) in zip(ids, sizes, (cuts[index] for index in batch), strict=True):
-                line[:size] = [*layout.opening, *sentences[number].ids[cut.start : cut.end], *layout.closing]
+            for line, size, (key, cut) in zip(ids, sizes, (cuts[index] for index in batch), strict=True):
+                line[:size] = [*layout.opening, *passages[key][cut.start : cut.end], *layout.closing]
                 kept = np.arange(cut.keep_start, cut.keep_end)
-                positions[number][kept] = kept - cut.start + len(layout.opening) + passed
+                positions[key][kept] = kept - cut.start + len(layout.opening) + passed
                 passed += len(line)
             batches.append((ids, (np.arange(ids.shape[1]) < sizes[:, None]).astype(np.int64)))
         pooled = [self._pooled(own) for own in sentences]
-        places = [own[pieces] for own, (pieces, _) in zip(positions, pooled, strict=True)]
+        places = [positions[id(own.ids)][pieces] for own, (pieces, _) in zip(sentences, pooled, strict=True)]
         return Reading(batches, np.concatenate(places), np.concatenate([counts for _, counts in pooled]))
 
     def encode_words(self, words: list[str]) -> list[list[int]]:
@@ -124,11 +130,10 @@ class PieceSplitter:
         counts = own.counts
         return np.arange(counts.sum()) + np.repeat(own.ends - counts.cumsum(), counts), counts
 
-    def _by_words(self, passages: Sequence[Sequence[Sequence[str]]]) -> list[Pieces]:
+    def _by_words(self, texts: Sequence[Sequence[str]]) -> list[Pieces]:
         """A token that the tokenizer would drop, such as a soft hyphen, becomes the unknown piece."""
         if len(self._known) > _REMEMBERED_WORDS:
             self._known.clear()
-        texts = [list(chain.from_iterable(passage)) for passage in passages]
         if new := list(set(chain.from_iterable(texts)).difference(self._known)):
             for word, ids in zip(new, self.encode_words(new), strict=True):
                 self._known[word] = ids[:MAX_TOKEN_PIECES] or [self.layout.unknown]
@@ -138,16 +143,22 @@ class PieceSplitter:
             split.append(Pieces(np.fromiter(chain.from_iterable(words), np.int64), bounds[:-1], bounds[1:]))
         return split
 
-    def _as_text(self, passage: Sequence[Sequence[str]]) -> Pieces:
+    def _as_text(self, passage: Sequence[str]) -> Pieces:
         """A token has the pieces that overlap it. One that the tokenizer drops takes the nearest."""
-        cleaned = [[fold(token)[:MAX_TOKEN_CHARACTERS] for token in tokens] for tokens in passage if tokens]
+        cleaned = [fold(token)[:MAX_TOKEN_CHARACTERS] for token in passage]
         natural = self.layout.spacing == "natural"
-        text, spans = _joined(cleaned if natural else [[token] for token in chain.from_iterable(cleaned)])
+        text, spans = _joined([cleaned] if natural else [[token] for token in cleaned])
         encoded = self.backend.encode(text, add_special_tokens=False)
         ids = np.array(encoded.ids or [self.layout.unknown], np.int64)
         pieces, tokens = (np.array(own, np.int64).reshape(-1, 2) for own in (encoded.offsets, spans))
         starts = np.searchsorted(pieces[:, 1], tokens[:, 0], "right").clip(max=len(ids) - 1)
         return Pieces(ids, starts, np.maximum(np.searchsorted(pieces[:, 0], tokens[:, 1]), starts + 1))
+
+
+def _passage_key(row: Row) -> tuple[tuple[str, ...], int | None]:
+    """Rows that have a passage to themselves stay apart, so that in training each gets dropout of its own."""
+    passage = passage_of(row)
+    return passage, id(row) if len(passage) == len(row["tokens"]) else None
 
 
 def _joined(sentences: Sequence[Sequence[str]]) -> tuple[str, list[Span]]:

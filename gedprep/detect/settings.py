@@ -52,7 +52,7 @@ class Settings(BaseModel):
     integration: Literal["input", "output"] = "input"
 
     frozen_share: Annotated[float, Field(ge=0, le=1)] = 0
-    context: Annotated[int, Field(ge=0, le=200)] = 0
+    context: Annotated[int, Field(ge=0, le=400)] = 0
     gradient_checkpointing: bool = False
 
     annotators: Literal["each", "soft"] = "each"

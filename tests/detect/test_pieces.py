@@ -1,3 +1,5 @@
+from itertools import chain, pairwise
+
 import pytest
 import transformers
 from hypothesis import given
@@ -55,12 +57,31 @@ def test_any_token_of_natural_text_has_pieces(architecture, special, encoders):
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(1, 4), st.integers(1, 2))), st.integers(1, 6))
-def test_context_is_the_rest_of_the_document_whoever_annotated_it(sentences, size):
-    rows, documents, places = [], [[]], []
+def test_each_sentence_is_in_one_passage_of_its_document_whoever_annotated_it(sentences, size):
+    rows, document = [], 0
     for number, (starts_document, length, annotators) in enumerate(sentences):
-        documents += [[]] * starts_document
-        tokens = [f"{number}.{at}" for at in range(length)]
-        rows += [{"id": number, "tokens": tokens, "document": len(documents)}] * annotators
-        places += [(documents[-1], len(documents[-1]), length)] * annotators
-        documents[-1] += tokens
-    assert list(neighbours(rows, size)) == [(all[:at][-size:], all[at + own :][:size]) for all, at, own in places]
+        document += starts_document
+        tokens = [(document, number, at) for at in range(length)]
+        rows += [{"id": number, "tokens": tokens, "document": document}] * annotators
+    read = [
+        (*before, *row["tokens"], *after) for row, (before, after) in zip(rows, neighbours(rows, size), strict=True)
+    ]
+    passages = list(dict.fromkeys(read))
+    assert list(chain(*passages)) == list(dict.fromkeys(token for row in rows for token in row["tokens"]))
+    for passage in passages:
+        assert len({token[0] for token in passage}) == 1
+        assert len(passage) <= size or len({token[1] for token in passage}) == 1
+    for passage, following in pairwise(passages):
+        opening = [token for token in following if token[1] == following[0][1]]
+        assert passage[0][0] != following[0][0] or len(passage) + len(opening) > size
+
+
+def test_a_passage_is_encoded_once_for_all_its_sentences(encoders):
+    reader = PieceReader(str(encoders["bert"]), load_config(str(encoders["bert"])), "mean", "natural")
+    sentences = [["He", "go", "."], ["It", "is", "late", "."]]
+    rows = [{"tokens": sentences[0], AFTER: sentences[1]}, {"tokens": sentences[1], BEFORE: sentences[0]}]
+    shared, whole = (
+        reader.reading(own, 100) for own in (reader.split_rows(rows), reader.split([[*chain(*sentences)]]))
+    )
+    assert [ids.tolist() for ids, _ in shared.batches] == [ids.tolist() for ids, _ in whole.batches]
+    assert (shared.places.tolist(), shared.counts.tolist()) == (whole.places.tolist(), whole.counts.tolist())

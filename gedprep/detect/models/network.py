@@ -1,7 +1,7 @@
 """What the trainer needs of a network, and the output layers that all networks share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +48,16 @@ class Network(nn.Module, ABC):
     def cost(self, example: Example) -> int:
         """The length by which examples are batched."""
         return example.length
+
+    def passages(self, examples: Sequence[Example]) -> list[list[int]]:
+        """The places of examples that are read together, and so belong in one batch."""
+        return [[place] for place in range(len(examples))]
+
+    def batches(self, examples: Sequence[Example], plan: Callable[[list[int]], list[list[int]]]) -> list[list[int]]:
+        """The places of each batch's examples. `plan` makes batches of passages, given their costs."""
+        passages = self.passages(examples)
+        planned = plan([self.cost(examples[places[0]]) for places in passages])
+        return [[place for number in batch for place in passages[number]] for batch in planned]
 
     def save_files(self, folder: Path) -> None:
         """Write what, beside its weights, is needed to build this network again."""

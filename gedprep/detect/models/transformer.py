@@ -1,6 +1,7 @@
 """A pretrained encoder, fine-tuned with an output layer on each token."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import torch
@@ -66,6 +67,10 @@ class Transformer(Network):
 
     def cost(self, example: Example) -> int:
         return example.length and len(example.inputs.ids) + 2
+
+    def passages(self, examples: Sequence[Example]) -> list[list[int]]:
+        places = [place for place, example in enumerate(examples) if example.length]
+        return [list(same) for _, same in groupby(places, lambda place: id(examples[place].inputs.ids))]
 
     def states(self, batch: Sequence[Example]) -> tuple[torch.Tensor, float]:
         states = self.dropout(self.reader.token_states(self.encoder, [example.inputs for example in batch]))

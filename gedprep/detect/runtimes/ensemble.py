@@ -9,7 +9,7 @@ import numpy as np
 
 from gedprep.core.errors import GedprepError
 from gedprep.detect.detector import Detector, error_probabilities
-from gedprep.detect.rows import AFTER, BEFORE
+from gedprep.detect.rows import alone
 from gedprep.table import Row
 
 _JOINED = ("feature_steps", "inputs", "ancestors")
@@ -50,13 +50,9 @@ class Ensemble(Detector):
         )
 
     def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
-        each = [member.class_probabilities([_within(row, member.context) for row in rows]) for member in self.members]
+        apart = list(map(alone, rows))
+        each = [member.class_probabilities(rows if member.context else apart) for member in self.members]
         return [np.mean([self._folded(matrix) for matrix in own], 0) for own in zip(*each, strict=True)]
 
     def _folded(self, matrix: np.ndarray) -> np.ndarray:
         return matrix if self.classes > 2 else np.stack([matrix[:, 0], error_probabilities(matrix)], 1)
-
-
-def _within(row: Row, context: int) -> Row:
-    before, after = row.get(BEFORE) or [], row.get(AFTER) or []
-    return row | {BEFORE: before[max(len(before) - context, 0) :], AFTER: after[:context]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -39,7 +40,7 @@ class NetworkDetector(Detector):
     def logits(self, examples: Sequence[Example]) -> list[np.ndarray]:
         """For each example, a matrix of tokens by classes."""
         results = [np.zeros((0, self.classes), np.float32)] * len(examples)
-        batches = inference_batches([self.network.cost(example) for example in examples], self.hardware.batch_tokens)
+        batches = self.network.batches(examples, partial(inference_batches, budget=self.hardware.batch_tokens))
         self.network.eval()
         # One autocast block for all batches, as it keeps the converted weights until it ends.
         with torch.no_grad(), self.hardware.autocast():

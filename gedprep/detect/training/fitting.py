@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -93,8 +94,9 @@ class Fitting:
             while run_state.pool < len(pools):
                 examples = self._only_pool or training_examples(self.detector, list(pools[run_state.pool]))
                 self._only_pool = examples if len(pools) == 1 else []
-                costs = [self.network.cost(example) for example in examples]
-                batches = training_batches(costs, self.settings.batch_size, (*seed, run_state.pool))
+                count = math.ceil(len(examples) / self.settings.batch_size)
+                plan = partial(training_batches, count=count, seed=(*seed, run_state.pool))
+                batches = self.network.batches(examples, plan)
                 self._mean_tokens = sum(example.length for example in examples) / len(batches)
                 self.network.train()
                 for batch in batches[run_state.batch :]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from gedprep.detect.rows import rows_of
+from gedprep.detect.rows import BEFORE, rows_of
 from gedprep.table import Row
 
 BLOCK_ROWS = 64
@@ -46,10 +47,11 @@ class Spool:
         scratch, blocks = _Scratch(), []
         for batch in batches:
             ids, start = batch["id"].to_pylist(), 0
+            follows = pc.list_value_length(batch[BEFORE]).to_pylist() if BEFORE in batch.column_names else None
             while start < len(ids):
                 end = min(start + BLOCK_ROWS, len(ids))
-                # A sentence's annotators stay together.
-                while end < len(ids) and ids[end] == ids[end - 1]:
+                # A sentence's annotators stay together, and so do a passage's sentences.
+                while end < len(ids) and (ids[end] == ids[end - 1] or (follows and follows[end])):
                     end += 1
                 offset = scratch.file.tell()
                 with pa.ipc.new_stream(scratch.file, batch.schema) as writer:

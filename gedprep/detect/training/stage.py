@@ -13,7 +13,7 @@ from gedprep.core.summary import Summary, log, only_warnings
 from gedprep.detect.cards import TRAINED, format_of, made_from, read_card
 from gedprep.detect.encoder_names import encoder_files, located
 from gedprep.detect.loading import require_torch
-from gedprep.detect.rows import PASSAGE_COLUMNS, TEACHER
+from gedprep.detect.rows import DOCUMENT_COLUMNS, TEACHER
 from gedprep.detect.seen_rows import ID_COLUMNS, SeenRows
 from gedprep.detect.settings import Settings, resolve_settings
 from gedprep.detect.text_features import feature_steps
@@ -157,7 +157,7 @@ def _about_data(
     if not any(1 in row["labels"] for row in dev_rows.rows("labels")):
         summary.warn("no dev token is incorrect, so dev scores could not guide the training")
     for table in every_table if chosen.context else ():
-        if set(PASSAGE_COLUMNS).isdisjoint(table.columns):
+        if set(DOCUMENT_COLUMNS).isdisjoint(table.columns):
             summary.warn(f"{table.name} names no documents, so a row's context is its neighbours in the file")
     return {
         "policy": policies[0] if len(policies) == 1 else None,

@@ -28,11 +28,11 @@ class Stepper:
     def step(self, batch: Sequence[Example], number: int, rate: float, mean_tokens: float) -> None:
         settings, processes = self._settings, self._processes
         torch.manual_seed(digest(settings.seed, number, *[processes.rank] * (not processes.leads)))
-        own = batch[processes.rank :: processes.count]
+        own = _shares(batch, processes.count)[processes.rank]
         # AdaDelta takes the sum, as in the papers. Adam and its gradient limit expect a mean over tokens.
         scale = processes.count / (1 if settings.optimizer == "adadelta" else mean_tokens)
         # A process with no share must still join the exchange of gradients.
-        parts = [own[at :: settings.accumulation] for at in range(min(settings.accumulation, len(own)))] or [batch[:1]]
+        parts = [part for part in _shares(own, settings.accumulation) if part] or [batch[:1]]
         for part in parts:
             with nullcontext() if part is parts[-1] else processes.holding_gradients(self._shared):
                 with self._hardware.autocast():
@@ -63,3 +63,8 @@ class Stepper:
         self._network.load_state_dict(self.average, strict=False)
         yield
         self._network.load_state_dict(latest, strict=False)
+
+
+def _shares(batch: Sequence[Example], count: int) -> list[Sequence[Example]]:
+    """Runs of neighbours, so that few passages are read twice."""
+    return [batch[len(batch) * at // count : len(batch) * (at + 1) // count] for at in range(count)]

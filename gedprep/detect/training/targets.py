@@ -1,15 +1,19 @@
 """What a network is asked to give for each token."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from gedprep.core.classes import SCHEMES, token_classes
+from gedprep.core.fingerprints import digest
 from gedprep.detect.models.network import Example
-from gedprep.detect.rows import TEACHER
+from gedprep.detect.rows import BEFORE, TEACHER, alone
 from gedprep.detect.runtimes.own_network import NetworkDetector
 from gedprep.table import Row
+
+# One passage in so many is learnt sentence by sentence, since the model will also be given sentences on their own.
+_ONE_APART_IN = 6
 
 
 def training_examples(detector: NetworkDetector, rows: Sequence[Row]) -> list[Example]:
@@ -18,11 +22,19 @@ def training_examples(detector: NetworkDetector, rows: Sequence[Row]) -> list[Ex
         sentences = [list(same) for _, same in groupby(rows, lambda row: (row["id"], row["tokens"]))]
     else:
         sentences = [[row] for row in rows]
-    examples = detector.examples([same[0] for same in sentences], keep=True)
+    examples = detector.examples(list(_as_read(same[0] for same in sentences)), keep=True)
     for example, same in zip(examples, sentences, strict=True):
         shares = class_shares(same, detector.classes, settings.distillation)
         example.targets = [shares, *(code.encode(same[0]) for code in detector.network.objectives)]
     return examples
+
+
+def _as_read(rows: Iterable[Row]) -> Iterator[Row]:
+    apart = False
+    for row in rows:
+        if not row.get(BEFORE):
+            apart = digest(row["id"]) % _ONE_APART_IN == 0
+        yield alone(row) if apart else row
 
 
 def class_shares(same: Sequence[Row], classes: int, distillation: float) -> np.ndarray:
