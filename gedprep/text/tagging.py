@@ -10,8 +10,6 @@ from gedprep.core.own_process import import_spacy
 _PIPELINE = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]
 # spaCy never forgets a word, so past this many new strings the model is loaded afresh.
 _MOST_STRINGS = 300_000
-# Sentences whose features fit in the processor's cache.
-_PARSED_AT_ONCE = 128
 
 
 def load_pipeline(model: Path) -> Any:
@@ -40,14 +38,12 @@ class Tagger:
             starts: Any = [place == 0 for place in range(len(words))] if whole else None
             docs.append(Doc(self._nlp.vocab, list(words), sent_starts=starts))
         if not self._has_short_cuts:
-            return list(self._nlp.pipe(docs, batch_size=_PARSED_AT_ONCE))
+            return list(self._nlp.pipe(docs, batch_size=128))
         if worded := [doc for doc in docs if len(doc)]:
-            for doc, vectors in zip(worded, self._encoder([words for words in sentences if words]), strict=True):
-                doc.tensor = vectors
-            for component in map(self._nlp.get_pipe, ("tagger", "parser")):
-                for start in range(0, len(worded), _PARSED_AT_ONCE):
-                    some = worded[start : start + _PARSED_AT_ONCE]
-                    component.set_annotations(some, component.predict(some))
+            vectors, rows = self._encoder([words for words in sentences if words])
+            tags = self._tag_scores(vectors).argmax(axis=1)
+            self._nlp.get_pipe("tagger").set_annotations(worded, [tags[some] for some in rows])
+            self._parser(worded, vectors, rows)
             self._rules(worded)
         return docs
 
@@ -55,6 +51,7 @@ class Tagger:
         import_spacy()
         from thinc.api import use_ops
 
+        from gedprep.text.greedy_parser import GreedyParser, linear
         from gedprep.text.token_rules import TokenRules
         from gedprep.text.window_encoder import WindowEncoder
 
@@ -64,9 +61,14 @@ class Tagger:
         if "parser" not in self._nlp.pipe_names:
             raise input_error(self._model, None, "this spaCy model has no parser")
         # They hold for models built like en_core_web_sm.
+        tagger = self._nlp.config["components"].get("tagger", {}).get("model", {})
         self._has_short_cuts = (
-            self._nlp.pipe_names == _PIPELINE and WindowEncoder.fits(self._nlp) and TokenRules.fits(self._nlp)
+            self._nlp.pipe_names == _PIPELINE
+            and tagger["tok2vec"]["@architectures"] == "spacy.Tok2VecListener.v1"
+            and all(part.fits(self._nlp) for part in (WindowEncoder, GreedyParser, TokenRules))
         )
         if self._has_short_cuts:
-            self._encoder, self._rules = WindowEncoder(self._nlp), TokenRules(self._nlp)
+            self._encoder, self._parser = WindowEncoder(self._nlp), GreedyParser(self._nlp)
+            self._tag_scores = linear(self._nlp.get_pipe("tagger").model.get_ref("softmax"))
+            self._rules = TokenRules(self._nlp)
         self._strings_at_first = len(self._nlp.vocab.strings)

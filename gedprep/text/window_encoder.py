@@ -5,13 +5,16 @@ and so do common phrases.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
 
 # Rows that stay in the processor's cache from one step of a layer to the next.
-_CHUNK = 512
+_CHUNK = 256
+# As in thinc's normalisation.
+_EPSILON = np.float32(1e-8)
 
 
 class WindowEncoder:
@@ -29,7 +32,8 @@ class WindowEncoder:
         built = (embed.get("@architectures"), encode.get("@architectures"), encode.get("window_size"))
         return built == ("spacy.MultiHashEmbed.v2", "spacy.MaxoutWindowEncoder.v2", 1)
 
-    def __call__(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The distinct vectors and, for each sentence, which of them its tokens have."""
         # As in spaCy, rows of zeros stand between sentences, one for each layer.
         gap = [0] * len(self._layers)
         numbers: dict[str, int] = {}
@@ -39,13 +43,15 @@ class WindowEncoder:
             sequence += [numbers.setdefault(word, len(numbers) + 1) for word in sentence] + gap
         embeddings = self._embed.predict([Doc(self._vocab, list(numbers))])[0]
         vectors, rows = np.vstack([np.zeros_like(embeddings[:1]), embeddings]), np.array(sequence)
-        for layer in self._layers:
-            windows = np.stack([np.roll(rows, 1), rows, np.roll(rows, -1)], axis=1)
-            keys = np.ravel_multi_index(tuple(windows.T), (len(vectors),) * 3)
+        is_word = rows > 0
+        for reach, layer in zip(reversed(range(len(gap))), self._layers, strict=True):
+            # A gap's row counts only while the layers above can still carry it to a word.
+            counts = np.convolve(is_word, np.ones(2 * reach + 1, bool), "same")
+            windows = np.stack([np.roll(rows, 1), rows, np.roll(rows, -1)]) * counts
+            keys = np.ravel_multi_index(tuple(windows), (len(vectors),) * 3)
             _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-            chunks = np.split(windows[firsts], range(_CHUNK, len(firsts), _CHUNK))
-            vectors = np.concatenate([layer(vectors.take(chunk, axis=0)) for chunk in chunks])
-        return [vectors[rows[start : start + len(words)]] for start, words in zip(starts, sentences, strict=True)]
+            vectors = layer(vectors, windows.T[firsts])
+        return vectors, [rows[start : start + len(words)] for start, words in zip(starts, sentences, strict=True)]
 
 
 class _Layer:
@@ -53,12 +59,23 @@ class _Layer:
 
     def __init__(self, product: Any, norm: Any) -> None:
         weights = product.get_param("W")
-        self._pieces, self._norm = weights.shape[1], norm
+        self._width, self._pieces, _ = weights.shape
         # With each piece's columns side by side, the maximum is taken over whole blocks.
         self._weights = np.ascontiguousarray(weights.transpose(2, 1, 0).reshape(weights.shape[2], -1))
         self._bias = product.get_param("b").T.ravel()
+        self._scale, self._shift = norm.get_param("G"), norm.get_param("b")
+        self._mean = np.full((self._width, 1), 1 / self._width, np.float32)
 
-    def __call__(self, windows: np.ndarray) -> np.ndarray:
-        pieces = windows.reshape(len(windows), -1) @ self._weights
-        pieces += self._bias
-        return windows[:, 1] + self._norm.predict(pieces.reshape(len(windows), self._pieces, -1).max(axis=1))
+    def __call__(self, vectors: np.ndarray, windows: np.ndarray) -> np.ndarray:
+        outputs = np.empty((len(windows), self._width), np.float32)
+        for start in range(0, len(windows), _CHUNK):
+            inputs = vectors.take(windows[start : start + _CHUNK], axis=0)
+            pieces = inputs.reshape(len(inputs), -1) @ self._weights
+            pieces += self._bias
+            best = reduce(np.maximum, np.split(pieces, self._pieces, axis=1))
+            best -= best @ self._mean
+            best /= np.sqrt(np.square(best) @ self._mean + _EPSILON)
+            best *= self._scale
+            best += self._shift
+            np.add(best, inputs[:, 1], out=outputs[start : start + _CHUNK])
+        return outputs

@@ -41,18 +41,41 @@ def test_the_alignment_is_errant_s(engine, start, source, other, chance):
     assert align(*map(_analysed_words, sentences, docs)) == Alignment(*docs).align_seq
 
 
-@pytest.mark.slow
-def test_the_tagger_is_spacy_s(pipeline, corpora):
+def analysis(doc):
+    return [(token.tag_, token.pos_, token.lemma_, token.dep_, token.head.i) for token in doc]
+
+
+def spacy_s_analysis(pipeline, words, whole=False):
     from spacy.tokens import Doc
 
+    starts = [place == 0 for place in range(len(words))] if whole else None
+    return analysis(pipeline(Doc(pipeline.vocab, words, sent_starts=starts)))
+
+
+@pytest.mark.slow
+def test_the_tagger_is_spacy_s(pipeline, corpora):
     lines = (corpora / "jfleg/test.src").read_text().splitlines()
-    sentences = [line.split() for line in random.Random(0).sample(lines, 200)]
-
-    def analysis(doc):
-        return [(token.tag_, token.pos_, token.lemma_, token.dep_, token.head.i) for token in doc]
-
-    expected = [analysis(pipeline(Doc(pipeline.vocab, words))) for words in sentences]
+    sentences = [line.split() for line in random.Random(0).sample(lines, 300)]
+    expected = [spacy_s_analysis(pipeline, words) for words in sentences]
     assert list(map(analysis, Tagger(find_spacy_model())(sentences))) == expected
+
+
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.slow
+def test_rules_about_two_tokens_and_about_spellings_are_spacy_s(pipeline, engine, whole):
+    texts = [
+        "There is a cat and there 's a dog . I am gon na go , so let 's go",
+        "let",
+        "'s there",
+        "is gon na gon na let 's let 's",
+        "",
+        "I ca n't , WO N'T and sha n't pay $ 5 or 10 % -- e.g. to Mr. X 's firm",
+        "a|\n|b| |c|\u00a0",
+    ]
+    sentences = [text.split("|") if "|" in text else text.split() for text in texts]
+    expected = [spacy_s_analysis(pipeline, words, whole) for words in sentences]
+    for _ in ("learnt", "remembered"):
+        assert list(map(analysis, engine._tagger(sentences, whole))) == expected
 
 
 def test_the_short_cuts_are_taken(monkeypatch):
