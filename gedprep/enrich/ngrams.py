@@ -1,7 +1,7 @@
 """`enrich ngrams`: exact counts from stores and from the table itself, and scores from KenLM models."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,9 @@ from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, check_file, checked_path
 from gedprep.core.summary import Summary
 from gedprep.enrich.language_model import SCORE_COLUMNS, LanguageModel
-from gedprep.enrich.own_counts import own_store
+from gedprep.enrich.own_counts import own_counts
 from gedprep.enrich.store import GRAM_COLUMNS, Store, look_up
-from gedprep.execution import Enricher, enrich
+from gedprep.execution.enricher import Enricher, add_columns, computed_columns, side_by_side
 from gedprep.table import Step, Table, TableSource, check_table_output, open_table
 
 SELF = "self"
@@ -59,10 +59,22 @@ def enrich_ngrams(
         libraries=["duckdb", "ufal.kenlm"] if kenlm else ["duckdb"],
     )
     batch_rows = _rows_per_batch(table)
+    others = Ngrams(stores, models, batch_rows)
+    adds = [*_count_fields([SELF] if self_counts else []), *others.adds]
     with ExitStack() as stack:
+        sources: list[Iterable[pa.Table]] = []
+        summary = Summary(kept=len(table))
         if self_counts:
-            stores = {SELF: stack.enter_context(own_store(table, output, batch_rows, jobs, scheduler)), **stores}
-        return enrich(table, output, Ngrams(stores, models, batch_rows), step, jobs=jobs, scheduler=scheduler)
+            sources.append(stack.enter_context(own_counts(table, output, batch_rows, jobs, scheduler)))
+        if others.adds:
+            computing = computed_columns(table, output, others, step, jobs=jobs, scheduler=scheduler)
+            added, summary = stack.enter_context(computing)
+            sources.append(added)
+        return add_columns(table, output, adds, side_by_side(sources, pa.schema(adds)), step, summary)
+
+
+def _count_fields(names: Iterable[str]) -> list[pa.Field]:
+    return [pa.field(f"{name}_{column}", pa.list_(pa.int64())) for name in names for column in GRAM_COLUMNS]
 
 
 def _check_names(counts: Mapping[str, StrPath], kenlm: Mapping[str, StrPath], lowercased: list[str]) -> None:
@@ -87,9 +99,8 @@ class Ngrams(Enricher):
     def __init__(self, stores: dict[str, Store], models: list[LanguageModel], batch_rows: int) -> None:
         self._stores, self._models = stores, models
         self.batch_rows = batch_rows
-        kinds = {f"{name}_{column}": pa.int64() for name in stores for column in GRAM_COLUMNS}
-        kinds |= {f"{model.name}_{column}": kind for model in models for column, kind in SCORE_COLUMNS.items()}
-        self.adds = [pa.field(name, pa.list_(kind)) for name, kind in kinds.items()]
+        kinds = {f"{model.name}_{column}": kind for model in models for column, kind in SCORE_COLUMNS.items()}
+        self.adds = _count_fields(stores) + [pa.field(name, pa.list_(kind)) for name, kind in kinds.items()]
 
     def load(self) -> None:
         for model in self._models:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,6 +59,14 @@ def enrich(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Table:
+    with computed_columns(table, output, enricher, step, jobs=jobs, scheduler=scheduler) as (added, summary):
+        return add_columns(table, output, enricher.adds, added, step, summary, removes=enricher.removes)
+
+
+@contextmanager
+def computed_columns(
+    table: Table, output: StrPath | None, enricher: Enricher, step: Step, *, jobs: int | None, scheduler: str | None
+) -> Iterator[tuple[Iterable[pa.Table], Summary]]:
     columns = ["tokens", *enricher.needs, *([enricher.group_by] if enricher.group_by else [])]
     table.require(*columns)
     check_table_output(output, [*table.paths, *step.input_paths])
@@ -73,7 +82,7 @@ def enrich(
         added: Iterable[pa.Table] = work.results()
         if order:
             added = [enricher.finish(rows, pa.concat_tables(added).take(np.argsort(order)), summary)]
-        return add_columns(table, output, enricher.adds, added, step, summary, removes=enricher.removes)
+        yield added, summary
 
 
 def add_columns(
@@ -90,11 +99,14 @@ def add_columns(
     gone = {*removes, *(field.name for field in adds)}
     kept = [field for field in table.schema if field.name not in gone]
     schema = pa.schema([*kept, *adds])
-    pairs = zip(
-        rebatch(table.batches(field.name for field in kept), BATCH_ROWS), rebatch(added, BATCH_ROWS), strict=True
-    )
-    batches = (pa.Table.from_arrays(old.columns + new.columns, schema=schema) for old, new in pairs)
+    batches = side_by_side([table.batches(field.name for field in kept), added], schema)
     return write_table(output, schema, batches, _reading(step, table), summary, table.provenance)
+
+
+def side_by_side(sources: Sequence[Iterable[pa.Table]], schema: pa.Schema) -> Iterator[pa.Table]:
+    """The columns of several sources of the same rows, whose batches may be of any size."""
+    for batches in zip(*(rebatch(source, BATCH_ROWS) for source in sources), strict=True):
+        yield pa.Table.from_arrays([column for batch in batches for column in batch.columns], schema=schema)
 
 
 def _reading(step: Step, table: Table) -> Step:

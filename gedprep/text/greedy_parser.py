@@ -1,4 +1,4 @@
-"""spaCy's dependency parser, with its moves scored by NumPy, which does so several times as fast as spaCy's own loop."""
+"""spaCy's dependency parser, with its moves scored by NumPy, which is several times as fast as its own loop."""
 
 from collections.abc import Callable
 from typing import Any

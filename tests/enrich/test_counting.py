@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import gedprep
 from gedprep.enrich import counting
 from gedprep.enrich.bulk_tokens import BulkTokenizer
-from gedprep.enrich.store import building
+from gedprep.enrich.store import building, windows
 from gedprep.text.tokenizer import fold, tokenize
 
 TEXT = "The cat sat.\nThe cat didn’t sit, I'm told.\n\nÇa va?\n"
@@ -34,7 +34,7 @@ c5="AV0" hw="please" pos="ADV">please</w></s></p></wtext></bncDoc>"""
 @pytest.fixture
 def small_pieces(monkeypatch):
     monkeypatch.setattr(counting, "CHUNK_CHARACTERS", 200_000)
-    monkeypatch.setattr(building, "BUCKET_TOKENS", 40_000)
+    monkeypatch.setattr(windows, "BUCKET_TOKENS", 40_000)
     monkeypatch.setattr(building, "_BATCH_ROWS", 4096)
 
 
@@ -170,9 +170,9 @@ def test_an_endless_word_is_dropped_and_counted(write, tmp_path, command):
 KILLED_RUN = """
 import os, signal, sys
 from gedprep.enrich import counting
-from gedprep.enrich.store import building
+from gedprep.enrich.store import building, windows
 
-counting.CHUNK_CHARACTERS, building.BUCKET_TOKENS, building._BATCH_ROWS = 200_000, 40_000, 4096
+counting.CHUNK_CHARACTERS, windows.BUCKET_TOKENS, building._BATCH_ROWS = 200_000, 40_000, 4096
 module = counting if sys.argv[3] == "encode_sentences" else building
 step, calls = getattr(module, sys.argv[3]), []
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import shutil
 
 import kenlm
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 import gedprep
 from gedprep.enrich import ngrams
-from gedprep.enrich.store import building
+from gedprep.enrich.store import windows
 from gedprep.text.tokenizer import fold
 
 ARPA = """\\data\\
@@ -94,9 +95,19 @@ def test_a_sentence_counts_once_however_far_apart_its_annotators_are(tmp_path, t
     assert table.to_arrow()["self_bigram_1"].to_pylist() == [[2, None]] * 5
 
 
+def test_own_counts_cross_chunks_and_buckets(tmp_path, table_of, plain_counts, monkeypatch):
+    monkeypatch.setattr(windows, "BUCKET_TOKENS", 9)
+    monkeypatch.setattr(ngrams, "BATCH_TOKENS", 5)
+    chance = random.Random(0)
+    sentences = [chance.choices("abc", k=chance.choice([0, 0, 1, 2, 7])) for _ in range(60)]
+    ids = [*range(60), *chance.sample(range(60), 30)]
+    rows = table_of(*(sentences[number] for number in ids), ids=list(map(str, ids)))
+    check_counts(gedprep.enrich_ngrams(rows, self_counts=True, jobs=1), "self", plain_counts(sentences))
+
+
 @pytest.mark.slow
 def test_wikitext_look_ups_equal_a_counter(corpora, tmp_path, table_of, plain_counts, monkeypatch):
-    monkeypatch.setattr(building, "BUCKET_TOKENS", 50_000)
+    monkeypatch.setattr(windows, "BUCKET_TOKENS", 7_000)
     monkeypatch.setattr(ngrams, "BATCH_TOKENS", 10_000)
     native, other = ((corpora / "native" / name).read_text(encoding="utf-8") for name in ("valid.txt", "test.txt"))
     store = gedprep.count(corpora / "native/valid.txt", tmp_path / "store", tokenize=False, jobs=1)

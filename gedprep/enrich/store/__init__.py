@@ -3,16 +3,14 @@
 from gedprep.enrich.store.building import build_store, encode_sentences
 from gedprep.enrich.store.layout import Store, is_store
 from gedprep.enrich.store.lookup import GRAM_COLUMNS, look_up
-from gedprep.execution.database import DEFAULT_MEMORY, MIN_MEMORY, check_memory, connect
+from gedprep.execution.database import DEFAULT_MEMORY, check_memory
 
 __all__ = [
     "DEFAULT_MEMORY",
     "GRAM_COLUMNS",
-    "MIN_MEMORY",
     "Store",
     "build_store",
     "check_memory",
-    "connect",
     "encode_sentences",
     "is_store",
     "look_up",

@@ -3,8 +3,7 @@
 Each step leaves whole files in the workspace, and is skipped if it finds them there.
 """
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,14 +18,11 @@ from xopen import xopen
 from gedprep.core.files import atomic_output
 from gedprep.core.summary import progress
 from gedprep.enrich.store import layout
+from gedprep.enrich.store.windows import WINDOWS, buckets_for, read_share, spill_windows, windows_of
 from gedprep.execution import Workspace
 from gedprep.execution.database import connect, literal
 
-BUCKET_TOKENS = 2_000_000
-
-# A row for each token: its word and the next two, with 0 for those past the end of the sentence.
-_WINDOWS = pa.schema([(place, pa.int32()) for place in ("first", "second", "third")])
-_TRIGRAMS = _WINDOWS.append(pa.field("count", pa.int64()))
+_TRIGRAMS = WINDOWS.append(pa.field("count", pa.int64()))
 _BIGRAMS = _TRIGRAMS.remove(2)
 _CHUNK_WORDS = pa.schema([("chunk", pa.int32()), ("place", pa.int32()), ("word", pa.string()), ("count", pa.int64())])
 _BATCH_ROWS = 1 << 18
@@ -62,11 +58,11 @@ def build_store(
     """Count the chunks that `work` has computed with `encode_sentences`, which hold `tokens` tokens in all."""
     folder = work.folder / "merging"
     folder.mkdir(exist_ok=True)
-    buckets = max(math.ceil(tokens / BUCKET_TOKENS), 1)
+    buckets = buckets_for(tokens)
     names = layout.count_files(buckets)
     with connect(memory, folder, jobs) as database:
-        _number_words(database, work, folder)
-        spilled = _spill_windows(work, folder, buckets)
+        number_words(database, work, folder)
+        spilled = _spill(work, folder, buckets)
         for bucket in progress("count: merging", range(buckets), unit="buckets"):
             _count_bucket(database, spilled, bucket, folder)
     if keep_text:
@@ -85,7 +81,7 @@ def _chunks(work: Workspace) -> Iterator[tuple[pa.Array, np.ndarray]]:
         yield chunk["words"][0].values, chunk["numbers"][0].values.to_numpy()
 
 
-def _number_words(database: duckdb.DuckDBPyConnection, work: Workspace, folder: Path) -> None:
+def number_words(database: duckdb.DuckDBPyConnection, work: Workspace, folder: Path) -> None:
     """Write the store's words, and for each chunk the store's number for each of the chunk's own."""
     words, chunk_words, renumbering = folder / layout.WORDS, folder / "chunk-words.parquet", folder / "ids.parquet"
     if words.exists() and renumbering.exists():
@@ -104,47 +100,32 @@ def _number_words(database: duckdb.DuckDBPyConnection, work: Workspace, folder: 
     chunk_words.unlink()
 
 
-def _spill_windows(work: Workspace, folder: Path, buckets: int) -> list[Path]:
-    """For each chunk, a file with one batch of windows for each bucket."""
-    paths = []
+def numbered_texts(work: Workspace, folder: Path) -> Iterator[np.ndarray]:
+    """After `number_words`, each chunk's text in the numbers that all chunks share, with 0 after each sentence."""
     with pq.ParquetFile(folder / "ids.parquet", pre_buffer=False) as renumbering:
         batches = renumbering.iter_batches(_BATCH_ROWS, use_threads=False)
         waiting = np.empty(0, np.int32)
-        for chunk, (distinct, numbers) in enumerate(progress("count: sorting", _chunks(work), unit="chunks")):
+        for distinct, numbers in progress("count: sorting", _chunks(work), unit="chunks"):
             while len(waiting) < len(distinct):
                 waiting = np.concatenate([waiting, next(batches)["id"].to_numpy()])
             ids, waiting = np.insert(waiting[: len(distinct)], 0, 0), waiting[len(distinct) :]
-            paths.append(folder / f"windows-{chunk:08d}.arrow")
-            if not paths[-1].exists():
-                _write_windows(np.append(ids[numbers], np.int32(0)), buckets, paths[-1])
+            yield ids[numbers]
+
+
+def _spill(work: Workspace, folder: Path, buckets: int) -> list[Path]:
+    paths = []
+    for chunk, text in enumerate(numbered_texts(work, folder)):
+        paths.append(folder / f"windows-{chunk:08d}.arrow")
+        if not paths[-1].exists():
+            spill_windows(windows_of(text), buckets, paths[-1])
     return paths
-
-
-def _write_windows(text: np.ndarray, buckets: int, path: Path) -> None:
-    starts = np.flatnonzero(text)
-    first, second = text[starts], text[starts + 1]
-    third = np.where(second > 0, text[starts + 2], 0)
-    # NumPy sorts 16-bit numbers in linear time.
-    bucket = layout.bucket_of(first, second, buckets).astype(np.min_scalar_type(buckets))
-    order = np.argsort(bucket, kind="stable")
-    windows = pa.record_batch([first[order], second[order], third[order]], schema=_WINDOWS)
-    sizes = np.bincount(bucket, minlength=buckets)
-    with atomic_output(path) as draft, pa.ipc.new_file(str(draft), _WINDOWS) as writer:
-        for end, size in zip(np.cumsum(sizes), sizes, strict=True):
-            writer.write_batch(windows.slice(end - size, size))
-
-
-def _read_windows(spilled: Iterable[Path], bucket: int) -> Iterator[pa.RecordBatch]:
-    for path in spilled:
-        with pa.OSFile(str(path)) as file:
-            yield pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False)).get_batch(bucket)
 
 
 def _count_bucket(database: duckdb.DuckDBPyConnection, spilled: list[Path], bucket: int, folder: Path) -> None:
     bigrams, trigrams = (folder / layout.gram_file(grams, bucket) for grams in ("bigrams", "trigrams"))
     if bigrams.exists() and trigrams.exists():
         return
-    database.register("windows", pa.RecordBatchReader.from_batches(_WINDOWS, _read_windows(spilled, bucket)))
+    database.register("windows", pa.RecordBatchReader.from_batches(WINDOWS, read_share(spilled, bucket)))
     # Sorting and then adding up neighbours takes half the time of GROUP BY with ORDER BY.
     ordered = database.sql("SELECT *, 1::BIGINT AS count FROM windows WHERE second > 0 ORDER BY 1, 2, 3")
     runs = [_add_up(batch, _TRIGRAMS) for batch in ordered.to_arrow_reader(_BATCH_ROWS)]

@@ -25,10 +25,7 @@ _PLACES = ("first", "second", "third")
 def look_up(store: layout.Store, sentences: pa.ListArray) -> dict[str, pa.ListArray]:
     """A gram that the store lacks counts 0. One that would reach outside the sentence is null."""
     lengths = pc.list_value_length(sentences).to_numpy()
-    offsets = np.insert(np.cumsum(lengths), 0, 0)
-    position = np.arange(offsets[-1])
-    before = position - np.repeat(offsets[:-1], lengths)
-    after = np.repeat(lengths, lengths) - before - 1
+    _, after = _tokens_around(lengths)
     try:
         # The look-ups are as large as the batch, and do not grow with the store.
         with connect("1000GB") as database:
@@ -41,12 +38,24 @@ def look_up(store: layout.Store, sentences: pa.ListArray) -> dict[str, pa.ListAr
                 starting_at[size][starts] = _grams(database, store, grams, wanted)
     except (duckdb.Error, UnicodeError) as error:
         raise input_error(store.path, None, f"the store is damaged ({str(error).splitlines()[0]})") from None
+    return gram_columns(lengths, starting_at)
+
+
+def gram_columns(lengths: np.ndarray, starting_at: dict[int, np.ndarray]) -> dict[str, pa.ListArray]:
+    """For sentences of these lengths, from the count of the gram of each size that starts at each token."""
+    offsets, (before, after) = np.insert(np.cumsum(lengths), 0, 0), _tokens_around(lengths)
     columns = {}
     for column, (size, place) in GRAM_COLUMNS.items():
         outside = (before < place - 1) | (after < size - place)
         counts = pa.array(np.roll(starting_at[size], place - 1), mask=outside)
         columns[column] = pa.ListArray.from_arrays(offsets, counts)
     return columns
+
+
+def _tokens_around(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many tokens of its sentence stand before each token, and how many after it."""
+    after = np.repeat(np.cumsum(lengths), lengths) - np.arange(lengths.sum()) - 1
+    return np.repeat(lengths, lengths) - after - 1, after
 
 
 def _words(database: duckdb.DuckDBPyConnection, store: layout.Store, tokens: pa.Array) -> tuple[np.ndarray, np.ndarray]:
