@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from counting import measure
+from counting import timed
 from wordfreq import top_n_list
 
 import gedprep
@@ -59,7 +59,7 @@ def combining(scratch, rows):
     write_pairs(first, range(blocks // 2), words)
     write_pairs(second, range(blocks // 2, blocks), words)
     write_pairs(test, [0], words)
-    seconds, _ = measure(f"{rows:,} pairs", "combine", first, second, "--dedupe", "--without", test, "-o", output)
+    seconds = timed(f"{rows:,} pairs", "combine", first, second, "--dedupe", "--without", test, "-o", output)
     print(f"  dropped: {gedprep.open_table(output).provenance[-1]['summary']['dropped']}")
     return seconds
 

@@ -6,17 +6,13 @@ GEDPREP_CORPORA=FOLDER python benchmarks/counting.py [--tokens 100000000] [--job
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
+from measuring import GEDPREP, measure
 from wordfreq import top_n_list
 
 import gedprep
@@ -46,26 +42,16 @@ def write_wi_train(path):
     gedprep.label(sorted(Path(os.environ["GEDPREP_CORPORA"], "wi").glob("*.train.*.m2*")), path)
 
 
-def measure(name, *arguments):
-    """Run a command; its memory is the highest sum over its processes."""
-    start, before, peak = time.perf_counter(), os.times(), 0
-    process = psutil.Popen([sys.executable, "-m", "gedprep", *map(str, arguments)], stderr=subprocess.PIPE, text=True)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(process.stderr.read())
-    seconds, after = time.perf_counter() - start, os.times()
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    print(f"{name}: {seconds:.1f} s ({cpu:.1f} s of CPU), {peak / 1e6:,.0f} MB", flush=True)
-    return seconds, peak
+def timed(name, *arguments):
+    seconds, megabytes, _ = measure(*GEDPREP, *arguments)
+    print(f"{name}: {seconds:.1f} s, {megabytes:,.0f} MB", flush=True)
+    return seconds
 
 
 def counting(scratch, tokens, jobs):
     text, store, table = scratch / "text.txt", scratch / "store", scratch / "wi.parquet"
     write_zipf_text(text, tokens)
-    seconds, _ = measure("count", "count", text, "-o", store, *jobs)
+    seconds = timed("count", "count", text, "-o", store, *jobs)
     manifest = json.loads((store / "_store.json").read_text())
     size = sum(manifest["bytes"].values())
     print(
@@ -73,7 +59,7 @@ def counting(scratch, tokens, jobs):
     )
     write_wi_train(table)
     output = scratch / "enriched.parquet"
-    measure("enrich ngrams, W&I train", "enrich", "ngrams", table, "--counts", f"zipf={store}", "-o", output, *jobs)
+    timed("enrich ngrams, W&I train", "enrich", "ngrams", table, "--counts", f"zipf={store}", "-o", output, *jobs)
 
 
 if __name__ == "__main__":

@@ -1,55 +1,26 @@
-"""Scoring rewritten text: speed against ERRANT, indifference to spacing, the test's level, and memory.
+"""Scoring rewritten text: indifference to spacing, unusable answers, agreement with ERRANT, and the test's level.
 
-    python benchmarks/scoring.py CORPORA [speed] [spacing] [screening] [agreement] [level] [memory] [--sentences N]
-
-It needs Linux, and `speed` an idle machine. `--sentences` cuts W&I train short, for a trial run.
+python benchmarks/scoring.py CORPORA [spacing] [screening] [agreement] [level]
 """
 
 import argparse
-import gzip
 import json
 import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from measuring import errant, errant_counts
 from nltk.tokenize.treebank import TreebankWordDetokenizer
 
 import gedprep
 from gedprep.core.edits import apply_edits, edits_from_cell
-from gedprep.text.spacy_model import find_spacy_model
 
-GEDPREP = [sys.executable, "-m", "gedprep"]
-ERRANT_PARALLEL, ERRANT_COMPARE = (Path(sys.executable).with_name(f"errant_{name}") for name in ("parallel", "compare"))
 COUNTS = ("tp", "fp", "fn")
-
-
-def run(*command):
-    """What the process printed, its wall time, and its peak memory in megabytes."""
-    started, peak = time.perf_counter(), 0
-    with Path("printed.txt").open("w") as printed, subprocess.Popen(map(str, command), stdout=printed) as process:
-        while process.returncode is None:
-            # Unlike the figure that `wait` gives, this starts afresh when the child starts its program.
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.1)
-    if process.returncode:
-        raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    return Path("printed.txt").read_text(), time.perf_counter() - started, peak * 1024 / 1e6
-
-
-def write_lines(name, lines):
-    Path(name).write_text("".join(f"{line}\n" for line in lines))
-    return name
 
 
 def partly_corrected(table, share=0.6):
@@ -65,36 +36,6 @@ def natural(tokens):
     text = TreebankWordDetokenizer().detokenize(tokens)
     text = re.sub(r"(?<=\w) - (?=\w)", "-", text)
     return re.sub(r'(^|\s)"', r"\1“", text).replace('"', "”").replace("'", "’")
-
-
-def errant(source, corrected, gold):
-    """Its counts, and the time of both steps."""
-    # ERRANT loads its model by name, and spaCy takes a folder of that name here for it.
-    if not Path("en_core_web_sm").exists():
-        Path("en_core_web_sm").symlink_to(find_spacy_model())
-    seconds = run(ERRANT_PARALLEL, "-orig", source, "-cor", corrected, "-out", "system.m2")[1]
-    printed, more, _ = run(ERRANT_COMPARE, "-hyp", "system.m2", "-ref", gold)
-    return tuple(map(int, re.search(r"^(\d+)\t(\d+)\t(\d+)\t", printed, re.MULTILINE).groups())), seconds + more
-
-
-@cache
-def wi_train():
-    files = sorted(CORPORA.glob("wi/*.train.gold.bea19.m2.gz"))
-    blocks = [block for file in files for block in gzip.decompress(file.read_bytes()).decode().strip().split("\n\n")]
-    Path("wi.m2").write_text("\n\n".join(blocks[:SENTENCES]) + "\n")
-    return gedprep.label("wi.m2", "wi.parquet")
-
-
-def speed():
-    table = wi_train()
-    write_lines("wi.src", (" ".join(row["tokens"]) for row in table.rows(["tokens"])))
-    write_lines("wi.out", map(" ".join, partly_corrected(table)))
-    command = [*GEDPREP, "evaluate", "wi.m2", "--corrected", "wi.out", "--json"]
-    printed, seconds, _ = run(*command)
-    print(f"{len(table):,} sentences: gedprep on {len(os.sched_getaffinity(0))} cores {seconds:.1f} s")
-    counts, theirs = errant("wi.src", "wi.out", "wi.m2")
-    print(f"  errant_parallel and errant_compare {theirs:.1f} s, {theirs / seconds:.1f} x")
-    print(f"  span counts: gedprep {tuple(map(json.loads(printed)['spans'].get, COUNTS))}, ERRANT {counts}")
 
 
 def spacing():
@@ -134,7 +75,8 @@ def agreement():
     """From text, where gedprep disregards differences of tokenisation and ERRANT does not."""
     source, system, *others = (CORPORA / f"jfleg/test.{name}" for name in ("src", "ref0", "ref1", "ref2", "ref3"))
     gold = gedprep.label(source=source, corrected=others, jobs=1)
-    counts, _ = errant(source, system, gedprep.export(gold, "jfleg.m2", to="m2"))
+    errant("parallel", "-orig", source, "-cor", system, "-out", "system.m2")
+    counts = errant_counts(errant("compare", "-hyp", "system.m2", "-ref", gedprep.export(gold, "jfleg.m2", to="m2")))
     for name, given in {"predictions": "system.m2", "corrected": system}.items():
         spans = gedprep.evaluate(gold, **{name: given}, bootstrap=0, jobs=1)["spans"]
         print(f"JFLEG test, --{name}: {tuple(map(spans.get, COUNTS))}, F0.5 {100 * spans['f05']:.2f}; ERRANT {counts}")
@@ -166,24 +108,14 @@ def level(trials=1000, documents=40, sentences=5, tokens=10):
         print(f"{len(p_values):,} trials, by {group}: rejects {rates}")
 
 
-def memory():
-    text = gedprep.export(wi_train(), "once.tsv", to="tsv").read_text()
-    for times in (1, 10):
-        Path("gold.tsv").write_text(text * times)
-        Path("system.tsv").write_text(text.replace("the\tc", "the\ti") * times)
-        _, seconds, peak = run(*GEDPREP, "evaluate", "gold.tsv", "--predictions", "system.tsv")
-        print(f"W&I train as token TSV, {times} x: {seconds:.1f} s, {peak:.0f} MB")
-
-
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    parts = {part.__name__: part for part in (speed, spacing, screening, agreement, level, memory)}
+    parts = {part.__name__: part for part in (spacing, screening, agreement, level)}
     parser = argparse.ArgumentParser()
     parser.add_argument("corpora", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--sentences", type=int)
     arguments = parser.parse_args()
-    CORPORA, SENTENCES = arguments.corpora.resolve(), arguments.sentences
+    CORPORA = arguments.corpora.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for part in arguments.parts:

@@ -1,0 +1,129 @@
+"""gedprep beside the tools that it replaces, as the table in the manual. Run it on an idle machine.
+
+    python benchmarks/peers.py CORPORA [labelling] [references] [annotator] [syntax]
+
+It takes about a quarter of an hour, most of which is ERRANT's.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from measuring import GEDPREP, errant, errant_counts, measure, print_table, wi_train
+
+import gedprep
+from gedprep.text.spacy_model import find_spacy_model
+from gedprep.text.tagging import load_pipeline
+
+PLAIN_SPACY = """
+import sys, spacy
+from spacy.tokens import Doc
+nlp = spacy.load(sys.argv[1], exclude=["ner"])
+sentences = map(str.split, open(sys.argv[2]))
+docs = (Doc(nlp.vocab, words, sent_starts=[not at for at in range(len(words))]) for words in sentences)
+for doc in nlp.pipe(docs, batch_size=128, n_process=int(sys.argv[3])):
+    print(*(f"{token.lemma_} {token.pos_} {token.tag_} {token.dep_}" for token in doc))
+"""
+
+
+def row(job, ours, peer, theirs, outputs, unit="s"):
+    return job, f"{ours:.1f} {unit}", peer, f"{theirs:.1f} {unit}", f"{theirs / ours:.1f} ×", outputs
+
+
+def as_parallel(m2):
+    folder = gedprep.export(gedprep.label(m2), "parallel", to="parallel")
+    return folder / "source.txt", folder / "corrected.0.txt"
+
+
+def edits_of(table):
+    keys = ("start", "end", "correction", "type")
+    return {
+        (own["id"].split(":")[1], own["annotator"]): Counter(tuple(map(edit.get, keys)) for edit in own["edits"])
+        for own in table.rows()
+    }
+
+
+def label_both_ways(job, source, *corrected, one_core_too=False):
+    """Rows of the table. The generator's value is ERRANT's time."""
+    theirs = errant("parallel", "-orig", source, "-cor", *corrected, "-out", "errant.m2").seconds
+    expected = edits_of(gedprep.label("errant.m2"))
+    command = [*GEDPREP, "label", "--source", source, *(f"--corrected={file}" for file in corrected), "-o", "t.parquet"]
+    for one_core in (False, True)[: 1 + one_core_too]:
+        ours = measure(*command, one_core=one_core).seconds
+        found = edits_of(gedprep.open_table("t.parquet"))
+        differing = sum(max((own - expected[key]).total(), (expected[key] - own).total()) for key, own in found.items())
+        outputs = f"{differing} of {sum(expected[key].total() for key in found):,} edits differ"
+        if blank := len(expected.keys() - found.keys()):
+            outputs += f"; {blank} blank corrections get no row"
+        yield row("The same, held to one core" if one_core else job, ours, "`errant_parallel`", theirs, outputs)
+    return theirs
+
+
+def labelling(corpora):
+    gold = wi_train(corpora)
+    source, corrected = as_parallel(gold)
+    aligning = yield from label_both_ways("`label`, W&I train", source, corrected, one_core_too=True)
+    compared = errant("compare", "-hyp", "errant.m2", "-ref", gold)
+    ours = measure(*GEDPREP, "evaluate", gold, "--corrected", corrected, "--json")
+    counts = [json.loads(ours.printed)["spans"][name] for name in ("tp", "fp", "fn")]
+    outputs = "TP, FP, FN: {:,}, {:,}, {:,} against {:,}, {:,}, {:,}".format(*counts, *errant_counts(compared))
+    job, peer = "`evaluate --corrected`, W&I train", "that, then `errant_compare`"
+    yield row(job, ours.seconds, peer, aligning + compared.seconds, outputs)
+
+
+def references(corpora):
+    files = (corpora / f"jfleg/test.{suffix}" for suffix in ("src", "ref0", "ref1", "ref2", "ref3"))
+    yield from label_both_ways("`label`, JFLEG test's four references", *files)
+
+
+def annotator(corpora):
+    import errant as library
+
+    files = as_parallel(corpora / "fce/fce.dev.gold.bea19.m2")
+    pairs = [pair for pair in zip(*(file.read_text().splitlines() for file in files), strict=True) if all(pair)]
+    peer = library.load("en", load_pipeline(find_spacy_model()))
+
+    def timed(way):
+        way(pairs[:20])
+        started = time.perf_counter()
+        edits = sum(map(len, way(pairs)))
+        return 1000 * (time.perf_counter() - started) / len(pairs), edits
+
+    theirs, expected = timed(lambda some: [peer.annotate(*map(peer.parse, pair)) for pair in some])
+    ours = gedprep.Annotator(tokenize=False)
+    for job, way in {
+        "A warm `Annotator`, for each pair of FCE dev": lambda some: [ours(*pair).edits for pair in some],
+        "The same with `batch`": lambda some: [found.edits for found in ours.batch(some)],
+    }.items():
+        each, edits = timed(way)
+        yield row(job, each, "ERRANT's `parse` and `annotate`", theirs, f"{edits:,} edits against {expected:,}", "ms")
+
+
+def syntax(corpora):
+    source, _ = as_parallel(wi_train(corpora))
+    gedprep.label(source=source, output="t.parquet")
+    ours = measure(*GEDPREP, "enrich", "syntax", "t.parquet", "--engine=spacy", "-o", "parsed.parquet").seconds
+    cores = len(os.sched_getaffinity(0))
+    theirs = measure(sys.executable, "-c", PLAIN_SPACY, find_spacy_model(), source, cores)
+    rows = gedprep.open_table("parsed.parquet").rows(["lemma", "upos", "xpos", "deprel"])
+    found = (" ".join(map(" ".join, zip(*own.values(), strict=True))) for own in rows)
+    lines = theirs.printed.splitlines()
+    outputs = f"{sum(own != line for own, line in zip(found, lines, strict=True))} of {len(lines):,} sentences differ"
+    yield row("`enrich syntax --engine spacy`, W&I train", ours, "`nlp.pipe` on all cores", theirs.seconds, outputs)
+
+
+def main(corpora, *names):
+    parts = {part.__name__: part for part in (labelling, references, annotator, syntax)}
+    corpora = Path(corpora).resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        rows = (own for name in names or parts for own in parts[name](corpora))
+        print_table(["Job", "gedprep", "Peer", "Its time", "Speed-up", "Outputs"], rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)
