@@ -1,4 +1,4 @@
-"""Writes commands.md from the commands' own help."""
+"""Writes reference/commands.md from the commands' own help."""
 
 from pathlib import Path
 
@@ -22,4 +22,4 @@ def reference():
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("commands.md").write_text(reference(), encoding="utf-8")
+    Path(__file__).parent.joinpath("reference/commands.md").write_text(reference(), encoding="utf-8")

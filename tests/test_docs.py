@@ -1,9 +1,12 @@
 """The manual's commands and code are run as they stand, in order, on the bundled samples."""
 
+import os
 import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -15,13 +18,14 @@ import gedprep
 from gedprep.cli.main import cli
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(set(ROOT.glob("docs/**/*.md")) - {TUTORIAL})]
 SAMPLE = ROOT / "gedprep/sample"
-BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(sh|python|toml|output)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 # These need a corpus, a program or a machine that the tests lack, or have a test of their own. Their flags are checked.
 NOT_RUN = re.compile(r"pipelines/|--kenlm|--scheduler|collect |corrections\.csv|SLURMCluster|--timings|gedprep demo")
-NEED_CORPORA = {"results.md"}
+NEED_CORPORA = {"measurements.md"}
 # So that it needs no download, or runs in seconds.
 IN_MINIATURE = {
     "enrich syntax": "--engine spacy",
@@ -85,15 +89,22 @@ def in_miniature(line):
     return " ".join([line, *(flags for start, flags in IN_MINIATURE.items() if start in line)])
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=name_of)
 @pytest.mark.slow
 def test_a_page_s_examples_work(page, stand_ins, command, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(stand_ins, tmp_path / "work"))
     monkeypatch.setattr("gedprep.detect.models.contextual.source.cache_folder", lambda: tmp_path / "cache")
     if "output of `gedprep demo`" in page.read_text():
         command("demo")
+    printed = ""
     for language, block in BLOCK.findall(page.read_text()):
-        if language == "toml":
+        if language == "output":
+            assert block in printed
+        elif language == "toml":
             Path(re.match(r"# (\S+\.toml)", block)[1]).write_text(block)
         elif language == "python" and NOT_RUN.search(block):
             compile(block, page.name, "exec")
@@ -105,11 +116,26 @@ def test_a_page_s_examples_work(page, stand_ins, command, tmp_path, monkeypatch)
             check_flags(shlex.split(line)[1:])
             if not NOT_RUN.search(line) and page.name not in NEED_CORPORA:
                 words = shlex.split(in_miniature(line))[1:]
-                command(*(found for word in words for found in (sorted(Path().glob(word)) if "*" in word else [word])))
+                expanded = (found for word in words for found in (sorted(Path().glob(word)) if "*" in word else [word]))
+                printed = command(*expanded).output
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+@pytest.mark.slow
+def test_the_tutorial_works_as_it_is_typed(tmp_path):
+    blocks = BLOCK.findall(TUTORIAL.read_text())
+    script = "".join(block for language, block in blocks if language == "sh")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    shell = subprocess.run(["sh", "-ec", f"exec 2>&1\n{script}"], cwd=tmp_path, env=environment, stdout=subprocess.PIPE)
+    printed = shell.stdout.decode()
+    assert shell.returncode == 0, printed
+    for language, block in blocks:
+        assert language == "sh" or block in printed
+    # Weights differ a little between processors, so only the plainest finding is asked for.
+    assert "The water were cold, but we swam for a hour.\n          ^^^^  " in printed
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("*.md")), ids=name_of)
+def test_links_outside_the_built_manual_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
         assert path.exists(), target
@@ -120,11 +146,19 @@ def test_links_lead_somewhere(page):
 
 def test_the_command_reference_is_current():
     reference = runpy.run_path(str(ROOT / "docs/make_commands.py"))["reference"]()
-    assert (ROOT / "docs/commands.md").read_text() == reference, "run python docs/make_commands.py"
+    assert (ROOT / "docs/reference/commands.md").read_text() == reference, "run python docs/make_commands.py"
 
 
 def test_every_public_name_exists_and_is_documented():
-    page = (ROOT / "docs/python.md").read_text()
+    page = (ROOT / "docs/reference/python.md").read_text()
     for name in gedprep.__all__:
         assert getattr(gedprep, name).__doc__
-        assert re.search(rf"`{name}\b", page), name
+        assert f"::: gedprep.{name}\n" in page
+
+
+def test_no_command_s_description_is_cut_short(command):
+    assert not re.findall(r"\w\.\.\.$", command("--help").output, re.MULTILINE)
+
+
+def test_the_citation_names_this_version():
+    assert f"version: {gedprep.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -32,7 +32,7 @@ text_lang = click.option("--lang", metavar="XX", help="Tokenise text as this lan
 @options.part
 @options.model_classes("Class scheme: binary, operation, category, or operation and category.  [default: 2]")
 @click.option("--encoder", metavar="NAME", help="A Hugging Face model or folder; elmo:DIR, flair:A,B or column:NAME.")
-@options.pairs("--set", "settings", "KEY=VALUE", "Change a setting of the preset.")
+@options.pairs("--set", "settings", "KEY=VALUE", "Change a setting of the preset. Repeats.")
 @click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Random seed.  [default: 1]")
 @click.option("--start-from", metavar="MODEL", help="Fine-tune this model.")
 @click.option("--lang", metavar="XX", help="The language, which chooses the encoder.  [default: the tables']")
@@ -65,8 +65,8 @@ def predict(models: tuple[str, ...], input: str, output: str, **arguments: Any) 
 @click.command()
 @click.argument("config")
 @options.output("The folder for results. Finished runs in it are not repeated.", "DIR")
-@options.pairs("--set", "settings", "KEY=VALUE", "Change a variable of the file's [settings].")
-@click.option("--variant", "variants", multiple=True, metavar="NAME", help="Run only this variant; may be repeated.")
+@options.pairs("--set", "settings", "KEY=VALUE", "Set a variable, or as train.KEY a trainer setting. Repeats.")
+@click.option("--variant", "variants", multiple=True, metavar="NAME", help="Run only this variant. Repeats.")
 @device
 @click.option("--jobs", type=click.IntRange(min=1), default=1, metavar="N", help="Runs at once.  [default: 1]")
 @options.scheduler

@@ -53,8 +53,8 @@ def syntax(**arguments: Any) -> None:
 @options.table
 @options.table_output
 @click.option("--self", "self_counts", is_flag=True, help="Add counts in the table's own text, as self_unigram etc.")
-@options.pairs("--counts", "counts", "NAME=STORE", "Add counts from a store that `gedprep count` made. Repeatable.")
-@options.pairs("--kenlm", "kenlm", "NAME=MODEL", "Add scores from an ARPA or binary KenLM model. Repeatable.")
+@options.pairs("--counts", "counts", "NAME=STORE", "Add counts from a store that `gedprep count` made. Repeats.")
+@options.pairs("--kenlm", "kenlm", "NAME=MODEL", "Add scores from an ARPA or binary KenLM model. Repeats.")
 @click.option("--lowercase-for", multiple=True, metavar="NAME", help="Give this KenLM model lower-cased tokens.")
 @options.jobs
 @options.scheduler

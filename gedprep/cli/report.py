@@ -10,7 +10,7 @@ import gedprep
 from gedprep.cli import options
 
 
-@click.command()
+@click.command(short_help="Write a web page of statistics and marked sentences.")
 @click.argument("tables", nargs=-1, required=True, metavar="[NAME=]TABLE...")
 @options.output("The HTML file to write.", "FILE")
 @click.option("--by", metavar="COLUMN", help="Compare the groups of this column.  [default: columns with few values]")

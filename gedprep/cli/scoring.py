@@ -26,7 +26,9 @@ _SHARED = [
     options.fold,
     options.part,
     click.option("--group", metavar="COLUMN", help="Resample by this column.  [default: recording, document or id]"),
-    click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, help="Seed of the resampling."),
+    click.option(
+        "--seed", type=click.IntRange(min=0), metavar="N", default=1, show_default=True, help="Seed of the resampling."
+    ),
     click.option("--allow-training-rows", is_flag=True, help="Score rows that the model trained on."),
     click.option("--lang", metavar="XX", help="Language of rewritten text.  [default: the table's, or en]"),
     options.spacy_model,
@@ -42,13 +44,15 @@ def _shared(command: Any) -> Any:
     return command
 
 
-@click.command()
+@click.command(short_help="Score a detector's or a corrector's output.")
 @options.table
 @_system_file("--predictions", "Take the predictions from this table, token TSV or M2 file.")
 @_system_file("--corrected", "Score this rewritten text: a line for each sentence, a sheet, or a folder of essays.")
-@click.option("--by", metavar="COLUMN", multiple=True, help="Also score each value of this column. Repeatable.")
+@click.option("--by", metavar="COLUMN", multiple=True, help="Also score each value of this column. Repeats.")
 @options.model_classes("Also score the types in this scheme.  [default: the model's]")
-@click.option("--bootstrap", type=click.IntRange(min=0), default=1000, show_default=True, help="Resamples.")
+@click.option(
+    "--bootstrap", type=click.IntRange(min=0), metavar="N", default=1000, show_default=True, help="Resamples."
+)
 @_shared
 def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
     """Score predictions or rewritten text against the labels of a table, token TSV or M2 file."""
@@ -58,14 +62,26 @@ def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
     click.echo(json.dumps(result, indent=2) if as_json else evaluation.render(result))
 
 
-@click.command()
+@click.command(short_help="Score several systems, and test their differences.")
 @options.table
 @click.argument("systems", nargs=-1, required=True, metavar="[NAME=]SYSTEM...")
 @click.option("--markdown", is_flag=True, help="Print the tables as Markdown.")
 @click.option("--latex", is_flag=True, help="Print the tables as LaTeX.")
-@click.option("--examples", type=click.IntRange(min=0), default=3, show_default=True, help="Sentences shown each way.")
 @click.option(
-    "--bootstrap", type=click.IntRange(min=1), default=1000, show_default=True, help="Resamples, and shuffles."
+    "--examples",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=3,
+    show_default=True,
+    help="Sentences shown each way.",
+)
+@click.option(
+    "--bootstrap",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=1000,
+    show_default=True,
+    help="Resamples, and shuffles.",
 )
 @_shared
 def compare(table: str, systems: tuple[str, ...], as_json: bool, markdown: bool, latex: bool, **arguments: Any) -> None:

@@ -17,7 +17,7 @@ precision = click.option(
 )
 
 
-@click.command()
+@click.command(short_help="Mark the errors in essays and recordings.")
 @click.argument("model")
 @click.argument("files", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
@@ -43,7 +43,7 @@ def check(model: str, files: tuple[str, ...], as_json: bool, **arguments: Any) -
             click.echo("\n".join(lines) + "\n", color=False if os.environ.get("NO_COLOR") else None)
 
 
-@click.command()
+@click.command(short_help="Check texts over HTTP, for LanguageTool's clients too.")
 @click.argument("model")
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="H", help="The address to listen on.")
 @click.option("--port", default=8081, show_default=True, metavar="N", help="The port; 0 takes any free one.")

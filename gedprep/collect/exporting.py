@@ -70,7 +70,7 @@ def collect_export(
     summary.kept = len(rows)
     if "audio" in used:
         summary.notes.append("label it with --policy speech --ignore-punct-case, or each added capital is an error")
-    summary.report("collect export", output, "submissions")
+    summary.report("collect export", output, "submission")
     return output
 
 

@@ -72,7 +72,7 @@ def collect_serve(
         try:
             store_items(opened, items, manifest, summary)
             app = create_app(opened, Leases(opened, rules), language=language, instructions=instructions)
-            summary.report("collect serve", path, "items")
+            summary.report("collect serve", path, "item")
             bound_port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
             if host not in ("127.0.0.1", "::1", "localhost"):
                 log.warning("warning: plain HTTP shows the link and the recordings to the network; use an HTTPS proxy")

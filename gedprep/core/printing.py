@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Text for people to read: users' text made safe to show, and counts with their nouns."""
 
 # Persian and Indic words are spelt with these.
 _JOINERS = "\u200c\u200d"
@@ -10,6 +10,10 @@ def printable(text: object) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() or char in _JOINERS else repr(char)[1:-1] for char in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def printable_lines(text: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from gedprep.core.printing import printable_lines
+from gedprep.core.printing import counted, printable_lines
 
 log = logging.getLogger("gedprep")
 
@@ -80,9 +80,9 @@ class Summary:
         dropped, counts = Counter(saved["dropped"]), Counter(saved["counts"])
         return cls(saved["kept"], dropped, counts, saved["examples"], saved["notes"], saved["warnings"])
 
-    def report(self, stage: str, output: object, unit: str = "rows") -> None:
+    def report(self, stage: str, output: object, unit: str = "row") -> None:
         dropped = self.dropped.total()
-        log.info(f"{stage}: read {self.kept + dropped:,} {unit}, kept {self.kept:,}, dropped {dropped:,}")
+        log.info(f"{stage}: read {counted(self.kept + dropped, unit)}, kept {self.kept:,}, dropped {dropped:,}")
         for reason, rows in self.dropped.items():
             log.info(f"  dropped {rows:,}: {reason}{self._examples_of(reason)}")
         for what, times in self.counts.items():

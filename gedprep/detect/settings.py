@@ -25,7 +25,7 @@ Weight = Annotated[float, Field(ge=0)]
 
 
 class Settings(BaseModel):
-    """The defaults are those of `rei2017`. docs/training.md explains each."""
+    """The defaults are those of `rei2017`. docs/reference/training.md explains each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

@@ -89,7 +89,7 @@ def count(
             keep_text=keep_text,
             details={"provenance": step.record(summary)},
         )
-    summary.report("count", output, "lines")
+    summary.report("count", output, "line")
     return output
 
 

@@ -90,7 +90,3 @@ class Chapter(NamedTuple):
 
 def number(value: float | None, decimals: int = 1) -> str:
     return "–" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.{decimals}f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

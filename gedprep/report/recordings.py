@@ -12,9 +12,8 @@ from gedprep.audio.decoding import audio_seconds
 from gedprep.audio.paths import Move, audio_path
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath
-from gedprep.core.printing import printable
+from gedprep.core.printing import counted, printable
 from gedprep.core.summary import log, progress
-from gedprep.report.blocks import counted
 from gedprep.report.marking import Row, spots
 from gedprep.speech.curves import Curve, Curves, read_curves
 from gedprep.speech.pitch_range import STEP_S

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import StrPath, atomic_output, check_output
-from gedprep.core.printing import printable
+from gedprep.core.printing import counted, printable
 from gedprep.core.summary import log, progress
-from gedprep.report.blocks import Chapter, Note, Section, Verbatim, counted
+from gedprep.report.blocks import Chapter, Note, Section, Verbatim
 from gedprep.report.charts import chart_style
 from gedprep.report.description import description
 from gedprep.report.held_out import held_out

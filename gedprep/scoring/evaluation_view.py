@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gedprep.core.printing import printable
+from gedprep.core.printing import counted, printable
 from gedprep.scoring.tally import BREAKDOWNS, MEASURES
 
 _HEADINGS = f"{'P':>8}{'R':>8}{'F0.5':>8}{'TP':>9}{'FP':>9}{'FN':>9}"
@@ -87,7 +87,8 @@ def _span_types(result: dict[str, Any]) -> Iterator[str]:
 def _closing(result: dict[str, Any]) -> Iterator[str]:
     left_out = f"; {result['unlabelled_tokens']:,} unlabelled tokens left out" if result["unlabelled_tokens"] else ""
     yield from ("", *cautions(result))
-    yield f"{result['tokens']:,} tokens in {result['rows']:,} rows and {result['groups']:,} groups{left_out}"
+    tokens, rows, groups = (counted(result[f"{noun}s"], noun) for noun in ("token", "row", "group"))
+    yield f"{tokens} in {rows} and {groups}{left_out}"
     yield result["signature"]
 
 

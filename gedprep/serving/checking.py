@@ -84,7 +84,7 @@ def checked_files(
             summary.kept += 1
             summary.count("findings", times=len(findings))
             yield Checked(str(path), text, findings, path in heard)
-    summary.report("check", None, "files")
+    summary.report("check", None, "file")
 
 
 def _is_audio(path: Path) -> bool:

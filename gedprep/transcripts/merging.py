@@ -84,7 +84,7 @@ def merge_transcripts(
         rows.append(row)
     names = [name for name in _COLUMNS if "segment" not in name or any(row[name] is not None for row in rows)]
     write_sheet(output, [*names, *carried.values()], rows)
-    summary.report("transcripts merge", output, "transcriptions")
+    summary.report("transcripts merge", output, "transcription")
     return output
 
 

@@ -46,7 +46,7 @@ def test_the_weights_are_those_of_the_train_and_dev_sets(corpora, benchmark):
     assert benchmark["fit"](corpora / "cwi2018") == pytest.approx(WEIGHTS, abs=0.05)
 
 
-# The figures in docs/text-features.md.
+# The figures in docs/measurements.md.
 @pytest.mark.parametrize(("genre", "least"), [("News", 0.82), ("WikiNews", 0.80)])
 def test_the_rule_on_cwi_test_sets(corpora, benchmark, genre, least):
     assert benchmark["score"](corpora / f"cwi2018/{genre}_Test.tsv.gz", None)["single words"] >= least

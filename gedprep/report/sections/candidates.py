@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.report.blocks import Block, Note, Quoted, Section, Sentences, counted
+from gedprep.core.printing import counted
+from gedprep.report.blocks import Block, Note, Quoted, Section, Sentences
 from gedprep.report.held_out import HeldOut
 from gedprep.report.marking import marked
 

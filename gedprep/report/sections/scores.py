@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gedprep.core.printing import printable
+from gedprep.core.printing import counted, printable
 from gedprep.report import charts, terms
-from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Terms, Verbatim, counted, number
+from gedprep.report.blocks import Block, Chart, Grid, Note, Section, Terms, Verbatim, number
 from gedprep.report.held_out import HeldOut
 
 _CURVE_POINTS = 400

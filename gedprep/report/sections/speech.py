@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from gedprep.core.errors import GedprepError
+from gedprep.core.printing import counted
 from gedprep.report import charts
-from gedprep.report.blocks import Block, Chart, Note, Quoted, Section, Sentences, counted
+from gedprep.report.blocks import Block, Chart, Note, Quoted, Section, Sentences
 from gedprep.report.marking import Row, marked, marked_columns
 from gedprep.report.recordings import MARGIN_S, Recordings, can_be_drawn, errors_first, gaps, one_per_text, timed_words
 from gedprep.report.sources import sample
