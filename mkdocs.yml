@@ -1,18 +1,10 @@
+# The manual as a site, which Zensical builds: `tox -e manual`.
 site_name: gedprep
 site_description: Prepare data for grammatical error detection, and train and score detectors
 # So that the site also opens from the disk.
 use_directory_urls: false
-exclude_docs: "*.py"
-
-strict: true
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.footer, navigation.tabs, navigation.sections]
 markdown_extensions:

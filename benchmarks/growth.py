@@ -104,7 +104,7 @@ def speech(corpora, copies):
     for copy in range(copies):
         for number, (audio, words, _) in enumerate(timit(corpora)):
             name, said = shutil.copy(audio, f"{copy}-{number}.wav"), " ".join(words)
-            rows.append({"audio": name, "annotator": "a", "source": said, "corrected": f"the {said}"})
+            rows.append({"audio": name, "annotator": "a", "source": said, "corrected": f"{said} now"})
     misheard = [row | {"annotator": "b", "source": row["corrected"]} for row in rows]
     for name, own in {"spoken.csv": rows, "twice.csv": rows + misheard, "few.csv": rows[::6]}.items():
         with Path(name).open("w") as stream:
