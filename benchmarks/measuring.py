@@ -24,7 +24,8 @@ class Cost(NamedTuple):
     printed: str
 
 
-def measure(*command, one_core=False):
+def measure(*command, one_core=False, watch_memory=True):
+    """Watching takes a few per cent of a core, so a close comparison of times does without."""
     pin = (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) if one_core else None
     with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as log:
         started, peak = time.perf_counter(), 0
@@ -34,7 +35,7 @@ def measure(*command, one_core=False):
             with suppress(psutil.Error):
                 peak = max(peak, sum(member.memory_info().rss for member in [watched, *watched.children(True)]))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.1)
+                process.wait(0.1 if watch_memory else None)
         seconds = time.perf_counter() - started
         printed.seek(0)
         log.seek(0)
@@ -50,7 +51,7 @@ def errant(step, *arguments):
     # ERRANT loads its model by name, and spaCy takes a folder of that name here for it.
     if not Path("en_core_web_sm").exists():
         Path("en_core_web_sm").symlink_to(find_spacy_model())
-    return measure(Path(sys.executable).with_name(f"errant_{step}"), *arguments)
+    return measure(Path(sys.executable).with_name(f"errant_{step}"), *arguments, watch_memory=False)
 
 
 def errant_counts(compared):

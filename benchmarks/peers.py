@@ -11,14 +11,17 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
-from measuring import GEDPREP, errant, errant_counts, measure, print_table, wi_train
+import measuring
+from measuring import GEDPREP, errant, errant_counts, print_table, wi_train
 
 import gedprep
 from gedprep.text.spacy_model import find_spacy_model
 from gedprep.text.tagging import load_pipeline
 
+measure = partial(measuring.measure, watch_memory=False)
 PLAIN_SPACY = """
 import sys, spacy
 from spacy.tokens import Doc

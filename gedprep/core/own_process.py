@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,9 +21,14 @@ def claim_process() -> None:
     atexit.register(gc.freeze)
 
 
+def may_fork() -> bool:
+    """A user's program may have threads that hold locks, and so may torch."""
+    return _own and sys.platform == "linux" and "torch" not in sys.modules
+
+
 def import_spacy() -> ModuleType:
-    """spaCy loads torch whenever it is installed, which costs each process a second or two."""
-    with _hidden("torch"):
+    """spaCy loads torch whenever it is installed, and its own command line, which cost a process seconds."""
+    with _hidden("torch"), _hidden("h5py"), _deferred("spacy.cli.info", "info"):
         return importlib.import_module("spacy")
 
 
@@ -45,6 +51,20 @@ def _hidden(module: str) -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(refusal)
+
+
+@contextmanager
+def _deferred(module: str, function: str) -> Iterator[None]:
+    """Meanwhile, the module is only that function, which imports the real one if it is ever called."""
+    if not _own or module in sys.modules:
+        yield
+        return
+    sys.modules[module] = stand_in = ModuleType(module)
+    setattr(stand_in, function, lambda *given, **named: pkgutil.resolve_name(f"{module}:{function}")(*given, **named))
+    try:
+        yield
+    finally:
+        del sys.modules[module]
 
 
 class _Refusal:

@@ -59,7 +59,7 @@ class Workspace:
     ) -> Summary:
         """Run `worker`, which returns an Arrow table and a `Summary`, on each task that has no finished part.
 
-        `execution` is `jobs` and `scheduler`.
+        `execution` is as for `parallel_map`.
         """
         if finished := sum(1 for _ in self.folder.glob("*.arrow")):
             log.info(f"{description}: continuing from {finished:,} finished parts")

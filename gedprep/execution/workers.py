@@ -1,5 +1,7 @@
 """One ordered map over tasks: in this process, on local processes or on a Dask cluster."""
 
+import gc
+import multiprocessing
 import os
 import signal
 import threading
@@ -13,10 +15,11 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from gedprep.core.errors import GedprepError, Interrupted, require_extra
-from gedprep.core.own_process import claim_process
+from gedprep.core.own_process import claim_process, may_fork
 
 SCHEDULER_TIMEOUT_S = 20
 # On Windows a worker cannot tell that its parent is gone, and exits once it has been idle this long.
@@ -34,9 +37,17 @@ class Worker(Protocol):
 
 
 def parallel_map(
-    worker: Worker, tasks: Iterable[Any], *, jobs: int | None = None, scheduler: str | None = None
+    worker: Worker,
+    tasks: Iterable[Any],
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    preload: Callable[[], object] | None = None,
 ) -> Iterator[Any]:
-    """Results in the order of `tasks`, of which only a few are in memory at once. `jobs=None` means all cores."""
+    """Results in the order of `tasks`, of which only a few are in memory at once. `jobs=None` means all cores.
+
+    `preload` fills a cache that the worker would fill. Where it is safe, that is done once and the workers are forked.
+    """
     if jobs is not None and jobs < 1:
         raise GedprepError("--jobs must be at least 1")
     tasks = iter(tasks)
@@ -52,7 +63,7 @@ def parallel_map(
             yield worker(task)
         return
     run = uuid.uuid4().hex
-    with _cluster(scheduler) if scheduler else _processes(jobs or 1) as (submit, width):
+    with _cluster(scheduler) if scheduler else _processes(jobs or 1, preload) as (submit, width):
         pending: deque[Any] = deque()
         for task in tasks:
             # As one object, or Dask would search every list in the task for keys of its own.
@@ -67,12 +78,18 @@ _Pool = tuple[Callable[..., Any], Callable[[], int]]
 
 
 @contextmanager
-def _processes(jobs: int) -> Iterator[_Pool]:
+def _processes(jobs: int, preload: Callable[[], object] | None) -> Iterator[_Pool]:
     # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the user's script.
     import loky
 
     start = partial(_start_worker, os.getpid())
-    pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=start, env=_ONE_THREAD)
+    if preload and may_fork():
+        preload()
+        # Collecting would write to every page that the workers share.
+        gc.freeze()
+        pool = loky.ProcessPoolExecutor(jobs, context=multiprocessing.get_context("fork"), initializer=start)
+    else:
+        pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=start, env=_ONE_THREAD)
     try:
         yield pool.submit, lambda: jobs
     except BrokenExecutor:
@@ -101,6 +118,8 @@ def _cluster(address: str) -> Iterator[_Pool]:
 
 def _start_worker(parent: int) -> None:
     claim_process()
+    # A forked worker has its parent's libraries, which have already read the environment.
+    threadpool_limits(1)
     # tqdm's own lock is a semaphore, which a stopped worker would leave behind with a warning.
     tqdm.set_lock(threading.RLock())
     # These reach the whole process group, and only the parent should answer them.

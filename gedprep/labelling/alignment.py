@@ -1,9 +1,10 @@
 """The linguistically weighted Damerau-Levenshtein alignment of Felice et al. (2016), step for step as ERRANT finds it.
 
-The speed comes from aligning only what lies between the shared ends, pricing all substitutions in one array, and
-finding the spans that hold the same words by their hashes.
+The speed comes from aligning only what lies between the shared ends and near the diagonal, pricing all substitutions in
+one array, and finding the spans that hold the same words by their hashes.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from rapidfuzz.process import cdist
 
 from gedprep.core.edits import shared_ends
 
-# The operation (M, S, I, D, or T and a length), the span in the source, and the span in the correction.
+# The operation (S, I, D, or T and a length), the span in the source, and the span in the correction.
 Operation = tuple[str, int, int, int, int]
 
 _OTHER_LEMMA, _OTHER_CONTENT_POS, _OTHER_POS = 0.499, 0.25, 0.5
@@ -32,12 +33,13 @@ class Words(NamedTuple):
 
 
 def align(source: Words, target: Words) -> list[Operation]:
+    """The operations other than matches."""
     # The path is traced from the end, and takes every match that it meets; so the shared end comes off first.
     tail, head = shared_ends(source.texts[::-1], target.texts[::-1])
     i, j = len(source.texts) - tail, len(target.texts) - tail
-    path: list[Operation] = [("M", i + k, i + k + 1, j + k, j + k + 1) for k in reversed(range(tail))]
+    path: list[Operation] = []
     moves = _best_moves(source.between(head, i), target.between(head, j)) if min(i, j) > head else []
-    while i or j:
+    while i != j or i > head:
         if i > head and j > head:
             move = moves[i - head - 1][j - head - 1]
         elif i and j and source.texts[i - 1] == target.texts[j - 1]:
@@ -48,50 +50,67 @@ def align(source: Words, target: Words) -> list[Operation]:
             # Beside the shared start, the cost is just the difference in length.
             move = _INSERT if j > i else _DELETE
         name, up, left = _STEPS.get(move) or (f"T{move}", move, move)
-        path.append((name, i - up, i, j - left, j))
+        if move != _MATCH:
+            path.append((name, i - up, i, j - left, j))
         i, j = i - up, j - left
     return path[::-1]
 
 
 def _best_moves(source: Words, target: Words) -> list[list[int]]:
-    """The last move of the cheapest path to each cell; a positive one transposes that many words."""
-    prices = _substitution_prices(source, target)
-    same_words = _spans_of_same_words(source, target)
-    costs = [[float(j) for j in range(len(target.texts) + 1)]]
+    """The last move of the cheapest path to each cell that matters; a positive one transposes that many words."""
+    if len(source.texts) == len(target.texts) == 1:
+        # Any substitution costs less than a deletion and an insertion.
+        return [[_SUBSTITUTE]]
+    prices, same_words = _substitution_prices(source, target), _spans_of_same_words(source, target)
+    most = Indel.distance(source.texts, target.texts)
+    return _moves_within(most, prices, same_words) or _moves_within(None, prices, same_words)
+
+
+def _moves_within(most: int | None, prices: np.ndarray, same_words: dict[int, dict[int, int]]) -> list[list[int]]:
+    """With `most`, only for the band of cells that a path of that cost can reach, and without transpositions.
+
+    Costs are then exact along the cheapest path, but may be too high beside it, where a transposition's test looks.
+    So if one could lie on that path, the result is empty.
+    """
+    height, width = prices.shape
+    slack = height + width if most is None else (most - abs(width - height)) // 2
+    lowest, highest = min(width - height, 0) - slack, max(width - height, 0) + slack
+    costs = [[float(j) for j in range(width + 1)]]
     moves = []
-    for i, price_row in enumerate(prices):
-        above, left = costs[i], i + 1.0
-        row, move_row = [left], []
-        transposable = same_words.get(i + 1, ())
-        for j, (price, diagonal, up) in enumerate(zip(price_row.tolist(), above, above[1:], strict=False), 1):
+    for i, price_row in enumerate(prices.tolist()):
+        above, row, move_row = costs[i], [i + 1.0] + [math.inf] * width, [_MATCH] * width
+        first, transposable = max(i + lowest, 0), same_words.get(i + 1, ())
+        left = row[first]
+        for j, price in enumerate(price_row[first : i + highest + 1], first + 1):
             if price < 0:
-                cost, move = diagonal, _MATCH
-            else:
-                # Ties go to transposition, then substitution, insertion and deletion.
-                cost, move = diagonal + price, _SUBSTITUTE
-                if left + 1 < cost:
-                    cost, move = left + 1, _INSERT
-                if up + 1 < cost:
-                    cost, move = up + 1, _DELETE
-                if j in transposable and (length := _transposed_length(costs, same_words, i + 1, j)):
-                    transposed = costs[i + 1 - length][j - length] + (length - 1)
-                    if transposed <= cost:
-                        cost, move = transposed, length
-            row.append(cost)
-            move_row.append(move)
-            left = cost
+                left = row[j] = above[j - 1]
+                continue
+            # Ties go to transposition, then substitution, insertion and deletion.
+            cost, move = above[j - 1] + price, _SUBSTITUTE
+            if left + 1 < cost:
+                cost, move = left + 1, _INSERT
+            if above[j] + 1 < cost:
+                cost, move = above[j] + 1, _DELETE
+            if j in transposable and (length := _transposable_length(same_words, i + 1, j)) > 1:
+                transposed = costs[i + 1 - length][j - length] + (length - 1)
+                if transposed <= cost and most is None and not _has_free_step(costs, i + 1, j, length):
+                    cost, move = transposed, length
+                elif transposed <= cost and most is not None and transposed + abs(width - height - j + i + 1) <= most:
+                    return []
+            left = row[j] = cost
+            move_row[j - 1] = move
         costs.append(row)
         moves.append(move_row)
-    return moves
+    return moves if most is None or costs[-1][-1] <= most else []
 
 
 def _substitution_prices(source: Words, target: Words) -> np.ndarray:
     """Negative where the words are identical."""
-    ours, theirs = source.features[:, None, :], target.features[None, :, :]
-    differs = ours != theirs
+    ours, theirs = source.features.T[:, :, None], target.features.T[:, None, :].copy()
+    differs = np.not_equal(ours[:IS_CONTENT], theirs[:IS_CONTENT], order="C")
     spelling = cdist(source.texts, target.texts, scorer=Indel.normalized_distance, dtype=np.float64)
-    other_pos = np.where(ours[..., IS_CONTENT] & theirs[..., IS_CONTENT], _OTHER_CONTENT_POS, _OTHER_POS)
-    prices = (differs[..., LEMMA] * _OTHER_LEMMA + differs[..., POS] * other_pos + spelling) * differs[..., LOWER]
+    other_pos = np.where(ours[IS_CONTENT] & theirs[IS_CONTENT], _OTHER_CONTENT_POS, _OTHER_POS)
+    prices = (differs[LEMMA] * _OTHER_LEMMA + differs[POS] * other_pos + spelling) * differs[LOWER]
     prices[spelling == 0] = -1
     return prices
 
@@ -104,8 +123,8 @@ def _spans_of_same_words(source: Words, target: Words) -> dict[int, dict[int, in
     if min(len(source.texts), len(target.texts)) < 2:
         return {}
     ours, theirs = (np.zeros(len(words.texts) + 1, np.uint64) for words in (source, target))
-    np.cumsum(source.features[:, LOWER], out=ours[1:])
-    np.cumsum(target.features[:, LOWER], out=theirs[1:])
+    np.add.accumulate(source.features[:, LOWER], out=ours[1:])
+    np.add.accumulate(target.features[:, LOWER], out=theirs[1:])
     differences = np.subtract.outer(ours, theirs).ravel()
     order = differences.argsort(kind="stable")
     ordered = differences[order]
@@ -117,12 +136,11 @@ def _spans_of_same_words(source: Words, target: Words) -> dict[int, dict[int, in
     return spans
 
 
-def _transposed_length(costs: list[list[float]], same_words: dict[int, dict[int, int]], i: int, j: int) -> int:
-    """The length of the transposition that ends at a cell, or 0. It never reaches back over a step that was free."""
+def _transposable_length(same_words: dict[int, dict[int, int]], i: int, j: int) -> int:
     length = same_words[i][j]
-    if length == 1:
-        length += same_words.get(i - 1, {}).get(j - 1, 0)
-    for back in range(1, length):
-        if costs[i - back][j - back] == costs[i - back - 1][j - back - 1]:
-            return 0
-    return length if length > 1 else 0
+    return length + same_words.get(i - 1, {}).get(j - 1, 0) if length == 1 else length
+
+
+def _has_free_step(costs: list[list[float]], i: int, j: int, length: int) -> bool:
+    """A transposition never reaches back over one."""
+    return any(costs[i - back][j - back] == costs[i - back - 1][j - back - 1] for back in range(1, length))

@@ -1,14 +1,15 @@
 """Engines find the edits between a source and its correction, and give them types."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import accumulate, chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from gedprep.core.edits import shared_ends
 from gedprep.labelling.alignment import Operation, Words, align
 from gedprep.text.tagging import Tagger, load_pipeline
 
@@ -58,33 +59,44 @@ class FastEngine:
 
     def __init__(self, model: Path) -> None:
         self._tagger = Tagger(model)
+        from errant.en import classifier, merger
+
+        self._classify, self._merge = classifier.classify, merger.get_rule_edits
+        if not hasattr(classifier.stemmer.stem, "cache_info"):
+            classifier.stemmer.stem = lru_cache(1 << 16)(classifier.stemmer.stem)
 
     def __call__(self, requests: Sequence[Request]) -> list[list[Found]]:
-        sentences = list(dict.fromkeys(sentence for request in requests for sentence in request[:2]))
+        paths = [None if request.spans is not None else _one_sided(request) for request in requests]
+        read = (
+            [max(request[:2], key=len)] if path else request[:2] for request, path in zip(requests, paths, strict=True)
+        )
+        sentences = list(dict.fromkeys(chain.from_iterable(read)))
         docs = dict(zip(sentences, self._tagger(sentences), strict=True))
-        return [list(self._answer(request, docs[request.source], docs[request.corrected])) for request in requests]
+        words = dict(zip(sentences, _analysed_words(sentences, list(docs.values())), strict=True))
+        answers = []
+        for request, path in zip(requests, paths, strict=True):
+            source, corrected = docs.get(request.source), docs.get(request.corrected)
+            spans: Iterable[Spans] | None = map(_whole, _stretches(path)) if path else request.spans
+            if spans is None:
+                spans = self._merged(align(words[request.source], words[request.corrected]), source, corrected)
+            answers.append([Found(own, self._type(own, source, corrected)) for own in spans])
+        return answers
 
-    def _answer(self, request: Request, source: Any, corrected: Any) -> Iterator[Found]:
-        from errant.edit import Edit
-        from errant.en.classifier import classify
+    def _type(self, spans: Spans, source: Any, corrected: Any) -> str:
+        if min(spans[1] - spans[0], spans[3] - spans[2]) > 5 * LONGEST_MERGED_STRETCH:
+            # The classifier may recurse once for each token.
+            return "R:OTHER"
+        old, new = [source[at] for at in range(*spans[:2])], [corrected[at] for at in range(*spans[2:])]
+        texts = (" ".join([token.text for token in tokens]) for tokens in (old, new))
+        # Lists of tokens serve the classifier as ERRANT's spans do, and are quicker to make and to index.
+        return self._classify(SimpleNamespace(o_toks=old, c_toks=new, o_str=next(texts), c_str=next(texts))).type
 
-        for spans in self._merged(request, source, corrected) if request.spans is None else request.spans:
-            if min(spans[1] - spans[0], spans[3] - spans[2]) > 5 * LONGEST_MERGED_STRETCH:
-                # The classifier may recurse once for each token.
-                yield Found(spans, "R:OTHER")
-            else:
-                yield _found(classify(Edit(source, corrected, spans)))
-
-    def _merged(self, request: Request, source: Any, corrected: Any) -> Iterator[Spans]:
-        from errant.en.merger import get_rule_edits
-
-        for stretch in _stretches(
-            align(_analysed_words(request.source, source), _analysed_words(request.corrected, corrected))
-        ):
+    def _merged(self, operations: list[Operation], source: Any, corrected: Any) -> Iterator[Spans]:
+        for stretch in _stretches(operations):
             if len(stretch) == 1 or len(stretch) > LONGEST_MERGED_STRETCH:
                 yield _whole(stretch)
             else:
-                edits = get_rule_edits(SimpleNamespace(orig=source, cor=corrected, align_seq=stretch))
+                edits = self._merge(SimpleNamespace(orig=source, cor=corrected, align_seq=stretch))
                 yield from (_found(edit).spans for edit in edits)
 
 
@@ -116,7 +128,7 @@ class OperationEngine:
             return _bare_words(tokens)
         from spacy.tokens import Doc
 
-        return _analysed_words(tokens, self._pipeline(Doc(self._pipeline.vocab, list(tokens))))
+        return _analysed_words([tokens], [self._pipeline(Doc(self._pipeline.vocab, list(tokens)))])[0]
 
 
 # Engines stay loaded, so that a program which labels many small inputs loads each model once.
@@ -127,13 +139,24 @@ def load_engine(name: str, lang: str, model: Path | None) -> Engine:
     return FastEngine(model) if name == "fast" else ErrantEngine(model)
 
 
+def _one_sided(request: Request) -> list[Operation] | None:
+    """The alignment, if words were added or taken away in one place. ERRANT then reads only the side that has them."""
+    if sum(shared_ends(request.source, request.corrected)) < min(map(len, request[:2])):
+        return None
+    path = align(_bare_words(request.source), _bare_words(request.corrected))
+    return path if len({operation[0] for operation in path}) == 1 else None
+
+
 def _stretches(operations: list[Operation]) -> Iterator[list[Operation]]:
     """Each transposition, and each run of other changes."""
-    for kind, run in groupby(operations, lambda operation: operation[0][0] if operation[0][0] in "MT" else ""):
-        if kind == "T":
-            yield from ([operation] for operation in run)
-        elif kind != "M":
-            yield list(run)
+    run: list[Operation] = []
+    for operation in operations:
+        if run and (run[-1][2::2] != operation[1::2] or "T" in (run[-1][0][0], operation[0][0])):
+            yield run
+            run = []
+        run.append(operation)
+    if run:
+        yield run
 
 
 def _whole(stretch: list[Operation]) -> Spans:
@@ -144,12 +167,15 @@ def _found(edit: Any) -> Found:
     return Found((edit.o_start, edit.o_end, edit.c_start, edit.c_end), edit.type)
 
 
-def _analysed_words(tokens: Sequence[str], doc: Any) -> Words:
-    features = doc.to_array(["LOWER", "LEMMA", "POS", "POS"]).reshape(-1, 4)
+def _analysed_words(sentences: Sequence[Sequence[str]], docs: Sequence[Any]) -> list[Words]:
+    from spacy import attrs
+
+    features = np.concatenate([doc.to_array([attrs.LOWER, attrs.LEMMA, attrs.POS, attrs.POS]) for doc in docs])
     features[:, -1] = _is_content()[features[:, -1]]
     # A model without a lemmatiser gives 0.
     features[:, 1] = np.where(features[:, 1], features[:, 1], features[:, 0])
-    return Words(tokens, features)
+    ends = accumulate(map(len, sentences))
+    return [Words(tokens, features[end - len(tokens) : end]) for tokens, end in zip(sentences, ends, strict=True)]
 
 
 @cache

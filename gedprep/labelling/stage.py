@@ -144,7 +144,9 @@ def _compute(whole: Workspace, feed: Feed, options: LabelOptions) -> tuple[Works
             feed.annotators.update(name for part in work.results() for name in pc.unique(part["annotator"]).to_pylist())
             summary.add(feed.summary)
             return work, summary
-    summary = whole.compute("label", LabelWorker(Labeller(options), schema), feed.batches(), **execution)
+    labeller = Labeller(options)
+    execution["preload"] = labeller.engine if feed.needs_engine else None
+    summary = whole.compute("label", LabelWorker(labeller, schema), feed.batches(), **execution)
     feed.check_annotators(options.annotator)
     summary.add(feed.summary)
     return whole, summary

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gedprep.core.errors import input_error
 from gedprep.core.own_process import import_spacy
 
@@ -41,10 +43,8 @@ class Tagger:
             return list(self._nlp.pipe(docs, batch_size=128))
         if worded := [doc for doc in docs if len(doc)]:
             vectors, rows = self._encoder([words for words in sentences if words])
-            tags = self._tag_scores(vectors).argmax(axis=1)
-            self._nlp.get_pipe("tagger").set_annotations(worded, [tags[some] for some in rows])
             self._parser(worded, vectors, rows)
-            self._rules(worded)
+            self._rules(worded, self._tag_scores(vectors).argmax(axis=1)[np.concatenate(rows)])
         return docs
 
     def _load(self) -> None:

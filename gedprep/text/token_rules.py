@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from spacy.attrs import DEP, LEMMA, MORPH, ORTH, POS, TAG
 from spacy.matcher import Matcher
 from spacy.pipeline import AttributeRuler
 from spacy.tokens import Doc
 
-_INPUTS, _OUTPUTS = ["ORTH", "TAG", "DEP"], ["TAG", "POS", "LEMMA"]
+_INPUTS, _OUTPUTS = [ORTH, TAG, DEP], [TAG, POS, LEMMA]
 _DETERMINED_BY_INPUTS = frozenset({"ORTH", "TEXT", "LOWER", "TAG", "DEP", "IS_SPACE"})
 _SPELLINGS = frozenset({"ORTH", "TEXT", "LOWER"})
-_RULED = ["TAG", "POS", "LEMMA", "MORPH"]
+_RULED = [*_OUTPUTS, MORPH]
 _MOST_PAIR_RULES = 64
 # A token's inputs.
 _Key = tuple[int, ...]
@@ -32,6 +33,7 @@ class TokenRules:
                 for half, token in enumerate(pattern):
                     self._pair_halves.add(f"{half} {pairs}", [[token]])
                 pairs += 1
+        self._tags = np.array([nlp.vocab.strings.add(name) for name in nlp.get_pipe("tagger").labels], np.uint64)
         # The rules cannot tell apart the relations that none of them names, so one stands for all.
         relations, written = nlp.get_pipe("parser").labels, repr(self._ruler.patterns)
         self._unnamed = np.array(
@@ -61,21 +63,25 @@ class TokenRules:
             and all(kind in ("IN", "NOT_IN", "REGEX") for kind, _ in _spelling_conditions(ruler))
         )
 
-    def __call__(self, docs: list[Any]) -> None:
+    def __call__(self, docs: list[Any], tags: np.ndarray) -> None:
+        """Sets tags, parts of speech and lemmas on parsed Docs, given the number of each token's predicted tag."""
         inputs = np.concatenate([doc.to_array(_INPUTS) for doc in docs])
+        inputs[:, 1] = self._tags[tags]
         inputs[np.isin(inputs[:, 2], self._unnamed), 2] = self._unnamed[:1]
-        places: dict[_Key, int] = {}
-        rows = [places.setdefault(key, len(places)) for key in zip(*inputs.T.tolist(), strict=True)]
-        self._learn([key for key in places if key not in self._known])
-        results = np.array([self._known[key] for key in places], np.uint64)[rows]
+        numbers = [np.unique(column, return_inverse=True)[1] for column in (inputs[:, 0], inputs[:, 2])]
+        kinds = np.ravel_multi_index((tags, *numbers), (len(self._tags), len(inputs), len(inputs)))
+        _, firsts, rows = np.unique(kinds, return_index=True, return_inverse=True)
+        keys = list(zip(*inputs[firsts].T.tolist(), strict=True))
+        self._learn([key for key in keys if key not in self._known])
+        results = np.array([self._known[key] for key in keys], np.uint64)[rows]
         outputs = results[:, : len(_OUTPUTS)].copy()
         ends = np.cumsum([len(doc) for doc in docs])
         starts_pair = (results[:, -2] & np.roll(results[:, -1], -1)) > 0
         starts_pair[ends - 1] = False
         for start, last in np.flatnonzero(np.diff(starts_pair, prepend=False)).reshape(-1, 2):
             outputs[start : last + 1] = self._together(tuple(map(tuple, inputs[start : last + 1].tolist())))
-        for doc, own in zip(docs, np.split(outputs, ends[:-1]), strict=True):
-            doc.from_array(_OUTPUTS, own)
+        for doc, end in zip(docs, ends.tolist(), strict=True):
+            doc.from_array(_OUTPUTS, outputs[end - len(doc) : end])
 
     def _together(self, keys: tuple[_Key, ...]) -> np.ndarray:
         if keys not in self._runs:
@@ -93,7 +99,8 @@ class TokenRules:
         kinds = [(self._stand_in(word, key[0]), *key[1:]) for word, key in zip(words, keys, strict=True)]
         self._learn_rules([kind for kind in dict.fromkeys(kinds) if kind not in self._ruled])
         results = np.array([self._ruled[kind] for kind in kinds], np.uint64)
-        doc = self._lemmatizer(Doc(self._vocab, words).from_array(_RULED, results[:, : len(_RULED)].copy()))
+        doc: Any = Doc(self._vocab, words)
+        self._lemmatizer(doc.from_array(_RULED, results[:, : len(_RULED)].copy()))
         self._known.update(zip(keys, np.hstack([doc.to_array(_OUTPUTS), results[:, -2:]]).tolist(), strict=True))
 
     def _stand_in(self, word: str, number: int) -> int:

@@ -6,13 +6,15 @@ and so do common phrases.
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
 
 # Rows that stay in the processor's cache from one step of a layer to the next.
-_CHUNK = 256
+_CHUNK = 512
+_FEW_VECTORS = 0.5
 # As in thinc's normalisation.
 _EPSILON = np.float32(1e-8)
 
@@ -24,6 +26,9 @@ class WindowEncoder:
         nodes = list(network.get_ref("encode").walk(order="dfs_pre"))
         products, norms = ([node for node in nodes if node.name == name] for name in ("maxout", "layernorm"))
         self._layers = list(map(_Layer, products, norms))
+        # Each word so far, and its row. Row 0 is the gap's, and those from `_embedded` on are spare.
+        self._numbers: dict[str, int] = {}
+        self._embeddings, self._embedded = np.zeros((1, self._embed.get_dim("nO")), np.float32), 1
 
     @staticmethod
     def fits(nlp: Any) -> bool:
@@ -36,13 +41,13 @@ class WindowEncoder:
         """The distinct vectors and, for each sentence, which of them its tokens have."""
         # As in spaCy, rows of zeros stand between sentences, one for each layer.
         gap = [0] * len(self._layers)
-        numbers: dict[str, int] = {}
         sequence, starts = list(gap), []
         for sentence in sentences:
             starts.append(len(sequence))
-            sequence += [numbers.setdefault(word, len(numbers) + 1) for word in sentence] + gap
-        embeddings = self._embed.predict([Doc(self._vocab, list(numbers))])[0]
-        vectors, rows = np.vstack([np.zeros_like(embeddings[:1]), embeddings]), np.array(sequence)
+            sequence += [self._numbers.setdefault(word, len(self._numbers) + 1) for word in sentence] + gap
+        self._embed_new_words()
+        used, rows = np.unique(sequence, return_inverse=True)
+        vectors = self._embeddings[used]
         is_word = rows > 0
         for reach, layer in zip(reversed(range(len(gap))), self._layers, strict=True):
             # A gap's row counts only while the layers above can still carry it to a word.
@@ -53,29 +58,46 @@ class WindowEncoder:
             vectors = layer(vectors, windows.T[firsts])
         return vectors, [rows[start : start + len(words)] for start, words in zip(starts, sentences, strict=True)]
 
+    def _embed_new_words(self) -> None:
+        known = len(self._numbers) + 1
+        if new := list(islice(reversed(self._numbers), known - self._embedded))[::-1]:
+            if known > len(self._embeddings):
+                self._embeddings = np.pad(self._embeddings, [(0, known), (0, 0)])
+            self._embeddings[self._embedded : known] = self._embed.predict([Doc(self._vocab, new)])[0]
+            self._embedded = known
+
 
 class _Layer:
     """Maxout, normalisation and a residual connection."""
 
     def __init__(self, product: Any, norm: Any) -> None:
         weights = product.get_param("W")
-        self._width, self._pieces, _ = weights.shape
+        self._width, pieces, _ = weights.shape
+        self._pieces = [slice(piece * self._width, (piece + 1) * self._width) for piece in range(pieces)]
         # With each piece's columns side by side, the maximum is taken over whole blocks.
         self._weights = np.ascontiguousarray(weights.transpose(2, 1, 0).reshape(weights.shape[2], -1))
         self._bias = product.get_param("b").T.ravel()
         self._scale, self._shift = norm.get_param("G"), norm.get_param("b")
+        self._add_rows = product.ops.gather_add
         self._mean = np.full((self._width, 1), 1 / self._width, np.float32)
 
     def __call__(self, vectors: np.ndarray, windows: np.ndarray) -> np.ndarray:
         outputs = np.empty((len(windows), self._width), np.float32)
+        # Where few vectors make many windows, as words do, each is multiplied once for each place in a window.
+        shares = None
+        if len(vectors) < _FEW_VECTORS * len(windows):
+            shares = (vectors @ self._weights.reshape(3, self._width, -1)).reshape(-1, len(self._bias))
         for start in range(0, len(windows), _CHUNK):
-            inputs = vectors.take(windows[start : start + _CHUNK], axis=0)
-            pieces = inputs.reshape(len(inputs), -1) @ self._weights
+            some = windows[start : start + _CHUNK]
+            if shares is None:
+                pieces = vectors.take(some, axis=0).reshape(len(some), -1) @ self._weights
+            else:
+                pieces = self._add_rows(shares, (some + np.arange(3) * len(vectors)).astype(np.int32, "C"))
             pieces += self._bias
-            best = reduce(np.maximum, np.split(pieces, self._pieces, axis=1))
+            best = reduce(np.maximum, (pieces[:, columns] for columns in self._pieces))
             best -= best @ self._mean
             best /= np.sqrt(np.square(best) @ self._mean + _EPSILON)
             best *= self._scale
             best += self._shift
-            np.add(best, inputs[:, 1], out=outputs[start : start + _CHUNK])
+            np.add(best, vectors.take(some[:, 1], axis=0), out=outputs[start : start + _CHUNK])
         return outputs

@@ -88,7 +88,7 @@ def test_ctrl_c_and_sigterm(start, corpus, tmp_path, stop):
 def test_a_killed_worker(start, corpus, tmp_path):
     process = start("--jobs", "2")
     wait_for_parts(process, tmp_path)
-    next(child for child in psutil.Process(process.pid).children() if "LokyProcess" in " ".join(child.cmdline())).kill()
+    next(child for child in psutil.Process(process.pid).children() if "tracker" not in " ".join(child.cmdline())).kill()
     check_stopped_cleanly_and_continues(process, start, corpus, tmp_path, "a worker process died")
 
 

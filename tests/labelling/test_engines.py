@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import gedprep
 from gedprep.labelling.alignment import align
-from gedprep.labelling.engines import FastEngine, _analysed_words
+from gedprep.labelling.engines import ErrantEngine, FastEngine, Request, _analysed_words
 from gedprep.text.spacy_model import find_spacy_model
 from gedprep.text.tagging import Tagger, load_pipeline
 
@@ -38,7 +38,8 @@ def test_the_alignment_is_errant_s(engine, start, source, other, chance):
     )
     sentences = [start + source, start + target]
     docs = engine._tagger(sentences)
-    assert align(*map(_analysed_words, sentences, docs)) == Alignment(*docs).align_seq
+    expected = [operation for operation in Alignment(*docs).align_seq if operation[0] != "M"]
+    assert align(*_analysed_words(sentences, docs)) == expected
 
 
 def analysis(doc):
@@ -50,6 +51,23 @@ def spacy_s_analysis(pipeline, words, whole=False):
 
     starts = [place == 0 for place in range(len(words))] if whole else None
     return analysis(pipeline(Doc(pipeline.vocab, words, sent_starts=starts)))
+
+
+@pytest.mark.slow
+def test_long_sentences_with_scattered_changes_get_errant_s_edits(engine):
+    chance = random.Random(0)
+    words = ["the", "The", "a", "cat", "cats", "dog", "ran", "runs", "to", "of", "and", ",", "big", "very"]
+    requests = []
+    for _ in range(400):
+        source = chance.choices(words, k=chance.randrange(1, 30))
+        corrected = list(source)
+        for _ in range(chance.randrange(1, 5)):
+            start, size = chance.randrange(len(corrected) + 1), chance.randrange(4)
+            old = corrected[start : start + size]
+            choices = [[], old[::-1], old * 2, [word.swapcase() for word in old], chance.choices(words, k=2)]
+            corrected[start : start + size] = chance.choice(choices)
+        requests.append(Request(tuple(source), tuple(corrected)))
+    assert engine(requests) == ErrantEngine(find_spacy_model())(requests)
 
 
 @pytest.mark.slow
