@@ -13,8 +13,8 @@ import numpy as np
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.languages import language_code
+from gedprep.detect.context import AFTER, BEFORE, NO_CONTEXT, Context, parts_of
 from gedprep.detect.essays import Essay, Finding, findings_in, split_essay
-from gedprep.detect.rows import AFTER, BEFORE, neighbours, passage_of
 from gedprep.detect.seen_rows import SeenRows
 from gedprep.detect.text_features import TextFeatures
 from gedprep.table import Row
@@ -39,8 +39,7 @@ class Detector(ABC):
     seen: SeenRows | None = None
     # What it needs to predict, beside tokens.
     columns: Sequence[str] = ()
-    # The most tokens of adjacent sentences that it reads together.
-    context: int = 0
+    context: Context = NO_CONTEXT
     precision: str = "fp32"
     libraries: Sequence[str] = ("torch", "transformers")
     _lock: Any = field(default_factory=threading.RLock)
@@ -81,8 +80,7 @@ class Detector(ABC):
             for place, sentence in enumerate(essay.sentences)
         ]
         if self.context:
-            for row, (before, after) in zip(rows, neighbours(rows, self.context), strict=True):
-                row.update({BEFORE: before, AFTER: after})
+            rows = [row | added for row, added in zip(rows, self.context.of(rows), strict=True)]
         with self._lock:
             if self.columns:
                 self._text_features.add_to(rows)
@@ -125,7 +123,7 @@ class Detector(ABC):
         texts = (tuple(tuple(row.get(name) or ()) for name in (BEFORE, "tokens", AFTER)) for row in rows)
         keys = range(len(rows)) if self.columns else list(texts)
         distinct = [entry for entry in dict(zip(keys, rows, strict=True)).items() if entry[1]["tokens"]]
-        distinct.sort(key=lambda entry: len(passage_of(entry[1])))
+        distinct.sort(key=lambda entry: sum(map(len, parts_of(entry[1]))))
         shares = np.cumsum([len(row["tokens"]) for _, row in distinct]) // _TOKENS_PREPARED_AT_ONCE
         results = {}
         for _, share in groupby(zip(shares, distinct, strict=True), key=itemgetter(0)):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gedprep.detect.batching import inference_batches
-from gedprep.detect.rows import BEFORE, passage_of
+from gedprep.detect.context import BEFORE, SHARED, parts_of
 from gedprep.table import Row
 from gedprep.text.spacing import detokenize
 from gedprep.text.tokenizer import Span, fold
@@ -88,7 +88,7 @@ class PieceSplitter:
         """The pieces of each row's tokens, among those of its passage. A passage's rows share one array of ids."""
         split = []
         runs = [(passage, list(same)) for passage, same in groupby(rows, _passage_key)]
-        passages = [tokens for (tokens, _), _ in runs]
+        passages = [parts for (parts, _), _ in runs]
         whole = self._by_words(passages) if self.layout.spacing == "words" else map(self._as_text, passages)
         for (ids, starts, ends), (_, same) in zip(whole, runs, strict=True):
             for row in same:
@@ -130,10 +130,11 @@ class PieceSplitter:
         counts = own.counts
         return np.arange(counts.sum()) + np.repeat(own.ends - counts.cumsum(), counts), counts
 
-    def _by_words(self, texts: Sequence[Sequence[str]]) -> list[Pieces]:
+    def _by_words(self, passages: Sequence[Sequence[Sequence[str]]]) -> list[Pieces]:
         """A token that the tokenizer would drop, such as a soft hyphen, becomes the unknown piece."""
         if len(self._known) > _REMEMBERED_WORDS:
             self._known.clear()
+        texts = [list(chain.from_iterable(passage)) for passage in passages]
         if new := list(set(chain.from_iterable(texts)).difference(self._known)):
             for word, ids in zip(new, self.encode_words(new), strict=True):
                 self._known[word] = ids[:MAX_TOKEN_PIECES] or [self.layout.unknown]
@@ -143,11 +144,11 @@ class PieceSplitter:
             split.append(Pieces(np.fromiter(chain.from_iterable(words), np.int64), bounds[:-1], bounds[1:]))
         return split
 
-    def _as_text(self, passage: Sequence[str]) -> Pieces:
+    def _as_text(self, passage: Sequence[Sequence[str]]) -> Pieces:
         """A token has the pieces that overlap it. One that the tokenizer drops takes the nearest."""
-        cleaned = [fold(token)[:MAX_TOKEN_CHARACTERS] for token in passage]
+        cleaned = [[fold(token)[:MAX_TOKEN_CHARACTERS] for token in tokens] for tokens in passage if tokens]
         natural = self.layout.spacing == "natural"
-        text, spans = _joined([cleaned] if natural else [[token] for token in cleaned])
+        text, spans = _joined(cleaned if natural else [[token] for token in chain.from_iterable(cleaned)])
         encoded = self.backend.encode(text, add_special_tokens=False)
         ids = np.array(encoded.ids or [self.layout.unknown], np.int64)
         pieces, tokens = (np.array(own, np.int64).reshape(-1, 2) for own in (encoded.offsets, spans))
@@ -155,10 +156,10 @@ class PieceSplitter:
         return Pieces(ids, starts, np.maximum(np.searchsorted(pieces[:, 0], tokens[:, 1]), starts + 1))
 
 
-def _passage_key(row: Row) -> tuple[tuple[str, ...], int | None]:
+def _passage_key(row: Row) -> tuple[tuple[tuple[str, ...], ...], int | None]:
     """Rows that have a passage to themselves stay apart, so that in training each gets dropout of its own."""
-    passage = passage_of(row)
-    return passage, id(row) if len(passage) == len(row["tokens"]) else None
+    parts = parts_of(row)
+    return parts, None if row.get(SHARED) and len(parts[0]) > len(row["tokens"]) else id(row)
 
 
 def _joined(sentences: Sequence[Sequence[str]]) -> tuple[str, list[Span]]:

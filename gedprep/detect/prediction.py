@@ -14,8 +14,9 @@ from gedprep.core.files import StrPath, checked_path
 from gedprep.core.summary import Summary
 from gedprep.core.text_files import plain_suffix
 from gedprep.detect.cards import made_from
+from gedprep.detect.context import batches_in_context
 from gedprep.detect.loading import Labels, Models, load_detector, model_names
-from gedprep.detect.rows import batches_in_context, rows_of
+from gedprep.detect.rows import rows_of
 from gedprep.execution import workspace
 from gedprep.formats.evidence import ReadOptions
 from gedprep.formats.recognition import check_plain_text, is_plain_text

@@ -52,7 +52,8 @@ class Settings(BaseModel):
     integration: Literal["input", "output"] = "input"
 
     frozen_share: Annotated[float, Field(ge=0, le=1)] = 0
-    context: Annotated[int, Field(ge=0, le=400)] = 0
+    context: Annotated[int, Field(ge=0, le=200)] = 0
+    passage: Annotated[int, Field(ge=0, le=400)] = 0
     gradient_checkpointing: bool = False
 
     annotators: Literal["each", "soft"] = "each"
@@ -112,10 +113,10 @@ OPTIMISATION = frozenset(
         *("optimizer", "learning_rate", "schedule", "weight_decay", "max_gradient_norm", "batch_size", "epochs"),
         *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_share"),
         *("objectives", "context", "gradient_checkpointing", "annotators", "distillation", "averaging", "refit"),
-        "accumulation",
+        *("accumulation", "passage"),
     }
 )
-_TRANSFORMER_ONLY = frozenset({"frozen_share", "context", "gradient_checkpointing"})
+_TRANSFORMER_ONLY = frozenset({"frozen_share", "context", "passage", "gradient_checkpointing"})
 _CONTEXTUAL_ONLY = frozenset({"layers", "layer_pooling", "integration"})
 _LABELLER_ONLY = _CONTEXTUAL_ONLY | {
     *("word_vectors", "word_size", "character_size", "character_lstm_size", "character_output_size", "lstm_size"),
@@ -158,6 +159,8 @@ def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
             idle, reason = {*_CONTEXTUAL_ONLY, "piece_pooling", "spacing"}, "needs an --encoder"
     if unused := sorted(idle.intersection(changes)):
         raise GedprepError(f"the setting {unused[0]} {reason}")
+    if settings.context and settings.passage:
+        raise GedprepError("context and passage are two ways to read adjacent sentences; set one of them to 0")
     if settings.weight_decay and settings.optimizer != "adam":
         raise GedprepError("the setting weight_decay needs optimizer=adam; set weight_decay=0")
     return settings

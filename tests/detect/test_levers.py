@@ -38,17 +38,20 @@ def probabilities(model, table):
 
 
 @pytest.mark.slow
-def test_an_error_that_only_the_sentence_before_shows_is_found(save, encoders, tmp_path):
+@pytest.mark.parametrize("way", ["context", "passage"])
+def test_an_error_that_only_the_sentence_before_shows_is_found(way, save, encoders, tmp_path):
     choose, rows = random.Random(0), []
     for number in range(64):
         first = choose.choice(["old", "busy"])
         rows.append({"tokens": [first], "labels": [0], "document": str(number)})
         rows.append({"tokens": ["late"], "labels": [int(first == "old")], "document": str(number)})
-    table, settings = save("t", rows), {"learning_rate": 0.005, "epochs": 8, "batch_size": 16, "context": 4}
+    table, settings = save("t", rows), {"learning_rate": 0.005, "epochs": 8, "batch_size": 16, way: 4}
     model = gedprep.train(table, tmp_path / "m", encoder=encoders["bert"], settings=settings)
     assert [row["predictions"] for row in gedprep.predict(model, table).rows()] == [row["labels"] for row in rows]
     found = gedprep.load_detector(model).check(["old\nlate", "busy\nlate"])
     assert [[finding.text for finding in own] for own in found] == [["late"], []]
+    exported = gedprep.export_model(model, tmp_path / "onnx", to="onnx")
+    assert probabilities([exported, model], table) == pytest.approx(probabilities(model, table), abs=1e-2)
 
 
 def test_corrections_are_an_objective_and_never_a_feature(labelled, labeller, tmp_path):

@@ -5,8 +5,8 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gedprep.detect.context import AFTER, BEFORE, SHARED, in_passages, neighbours
 from gedprep.detect.models.word_pieces import PieceReader, load_config
-from gedprep.detect.rows import AFTER, BEFORE, neighbours
 from gedprep.text.tokenizer import tokenize
 
 # WordPiece, byte pairs with and without a tokenizer class of their own, and SentencePiece. No weights are fetched.
@@ -64,7 +64,7 @@ def test_each_sentence_is_in_one_passage_of_its_document_whoever_annotated_it(se
         tokens = [(document, number, at) for at in range(length)]
         rows += [{"id": number, "tokens": tokens, "document": document}] * annotators
     read = [
-        (*before, *row["tokens"], *after) for row, (before, after) in zip(rows, neighbours(rows, size), strict=True)
+        (*before, *row["tokens"], *after) for row, (before, after) in zip(rows, in_passages(rows, size), strict=True)
     ]
     passages = list(dict.fromkeys(read))
     assert list(chain(*passages)) == list(dict.fromkeys(token for row in rows for token in row["tokens"]))
@@ -81,7 +81,20 @@ def test_a_passage_is_encoded_once_for_all_its_sentences(encoders):
     sentences = [["He", "go", "."], ["It", "is", "late", "."]]
     rows = [{"tokens": sentences[0], AFTER: sentences[1]}, {"tokens": sentences[1], BEFORE: sentences[0]}]
     shared, whole = (
-        reader.reading(own, 100) for own in (reader.split_rows(rows), reader.split([[*chain(*sentences)]]))
+        reader.reading(own, 100)
+        for own in (reader.split_rows([row | {SHARED: True} for row in rows]), reader.split([[*chain(*sentences)]]))
     )
     assert [ids.tolist() for ids, _ in shared.batches] == [ids.tolist() for ids, _ in whole.batches]
     assert (shared.places.tolist(), shared.counts.tolist()) == (whole.places.tolist(), whole.counts.tolist())
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(1, 4), st.integers(1, 2))), st.integers(1, 6))
+def test_context_is_the_rest_of_the_document_whoever_annotated_it(sentences, size):
+    rows, documents, places = [], [[]], []
+    for number, (starts_document, length, annotators) in enumerate(sentences):
+        documents += [[]] * starts_document
+        tokens = [f"{number}.{at}" for at in range(length)]
+        rows += [{"id": number, "tokens": tokens, "document": len(documents)}] * annotators
+        places += [(documents[-1], len(documents[-1]), length)] * annotators
+        documents[-1] += tokens
+    assert list(neighbours(rows, size)) == [(all[:at][-size:], all[at + own :][:size]) for all, at, own in places]

@@ -49,7 +49,9 @@ def model_card(detector: Detector, classifier: Classifier, about: Mapping[str, A
     languages = record.get("languages") or [record["lang"]]
     tags = {"language": languages, "pipeline_tag": "token-classification", "tags": ["grammatical-error-detection"]}
     names = ", ".join(SCHEMES[detector.classes][number] for number in classifier.label_classes)
-    passages = f"adjacent sentences, up to {detector.context} tokens of them, or one on its own"
+    sides, passage = detector.context
+    read = f"adjacent sentences, up to {passage} tokens of them, or one alone" if passage else "a sentence at a time"
+    context = f" It learnt with up to {sides} tokens of the neighbouring sentences on either side." if sides else ""
     sections = {
         "Data": _data(record),
         "Terms": terms or _TERMS,
@@ -57,8 +59,7 @@ def model_card(detector: Detector, classifier: Classifier, about: Mapping[str, A
         "Threshold": f"A word is marked when its probability of an error, 1 minus that of `c` (correct), is at least "
         f"{detector.threshold}. The labels are, in order: {names}. A missing word is marked on the word after the gap.",
         "From pieces to words": f"{_INPUTS[layout.spacing]} A word's logits are {_POOLINGS[layout.pooling][0]}. "
-        f"The model reads {passages if detector.context else 'a sentence at a time'}, "
-        f"and at most {layout.window} pieces.",
+        f"The model reads {read}, and at most {layout.window} pieces.{context}",
         "Use": _ONNX_USE if about["runtime"] == "onnx" else _example(classifier, detector.threshold),
     }
     lines = ["---", *(f"{key}: {json.dumps(value)}" for key, value in tags.items()), "---", ""]

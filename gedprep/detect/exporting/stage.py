@@ -59,7 +59,8 @@ def export_model(
             "precision": "fp32",
             "layout": asdict(classifier.reader.layout),
             "label_classes": list(classifier.label_classes),
-            "context": detector.context,
+            "context": detector.context.sides,
+            "passage": detector.context.passage,
         }
         write_card(draft, EXPORTED, detector, about)
         if to == "onnx":

@@ -8,8 +8,8 @@ from operator import or_
 import numpy as np
 
 from gedprep.core.errors import GedprepError
+from gedprep.detect.context import Context
 from gedprep.detect.detector import Detector, error_probabilities
-from gedprep.detect.rows import alone
 from gedprep.table import Row
 
 _JOINED = ("feature_steps", "inputs", "ancestors")
@@ -29,6 +29,9 @@ class Ensemble(Detector):
 
         if len({member.record["policy"] == "speech" for member in members}) > 1:
             raise GedprepError("only some of these models learnt the speech policy, so they read different tokens")
+        context = Context(*map(max, zip(*(member.context for member in members), strict=True)))
+        if all(context) or any(member.context.passage not in (0, context.passage) for member in members):
+            raise GedprepError("a model that reads passages can join only those of the same passage, or of no context")
         known = [member.seen for member in members if member.seen]
         return cls(
             members=members,
@@ -44,14 +47,13 @@ class Ensemble(Detector):
             },
             seen=reduce(or_, known) if known else None,
             columns=sorted({column for member in members for column in member.columns}),
-            context=max(member.context for member in members),
+            context=context,
             precision="+".join(sorted({member.precision for member in members})),
             libraries=sorted({library for member in members for library in member.libraries}),
         )
 
     def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
-        apart = list(map(alone, rows))
-        each = [member.class_probabilities(rows if member.context else apart) for member in self.members]
+        each = [member.class_probabilities(list(map(member.context.within, rows))) for member in self.members]
         return [np.mean([self._folded(matrix) for matrix in own], 0) for own in zip(*each, strict=True)]
 
     def _folded(self, matrix: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ import transformers
 
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.detect.cards import checking_damage, described
+from gedprep.detect.context import Context
 from gedprep.detect.hardware import Hardware, on_device
 from gedprep.detect.models.word_pieces import PieceReader, loading
 from gedprep.detect.runtimes.label_names import label_classes
@@ -75,7 +76,7 @@ def load_export(folder: Path, card: dict[str, Any], hardware: Hardware) -> Huggi
             hardware=hardware,
             splitter=PieceReader(str(folder), config, card["layout"]["pooling"], card["layout"]["spacing"]),
             label_classes=card["label_classes"],
-            context=card["context"],
+            context=Context(card["context"], card.get("passage", 0)),
             batch_tokens=hardware.batch_tokens,
         )
 

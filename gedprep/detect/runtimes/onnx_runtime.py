@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 
 from gedprep.core.errors import GedprepError
 from gedprep.detect.cards import checking_damage, described
+from gedprep.detect.context import Context
 from gedprep.detect.pieces import Layout, PieceSplitter
 from gedprep.detect.runtimes.piece_classifier import PieceClassifier
 
@@ -55,7 +56,7 @@ def load_onnx(folder: Path, card: dict[str, Any], device: str) -> OnnxDetector:
             session=session,
             splitter=PieceSplitter(backend, Layout(**card["layout"])),
             label_classes=card["label_classes"],
-            context=card["context"],
+            context=Context(card["context"], card.get("passage", 0)),
             precision=card["precision"],
             batch_tokens=_BATCH_TOKENS,
             libraries=("onnxruntime", "tokenizers"),

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from gedprep.detect.batching import inference_batches
+from gedprep.detect.context import Context
 from gedprep.detect.detector import Detector, by_row, softmax
 from gedprep.detect.hardware import Hardware
 from gedprep.detect.models.network import Example, Network
@@ -26,7 +27,8 @@ class NetworkDetector(Detector):
     def __post_init__(self) -> None:
         self.network.to(self.hardware.device)
         self.columns = [code.column for code in self.network.features] + self.settings.vector_columns
-        self.context, self.precision = self.settings.context, self.hardware.precision
+        self.context = Context(self.settings.context, self.settings.passage)
+        self.precision = self.hardware.precision
 
     def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
         return [softmax(logits) for logits in self.logits(self.examples(rows, keep=self.keeps_vectors))]

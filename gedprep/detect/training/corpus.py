@@ -11,7 +11,7 @@ from gedprep.core.classes import token_classes
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.fingerprints import digest
 from gedprep.core.summary import Summary, log
-from gedprep.detect.rows import batches_in_context
+from gedprep.detect.context import NO_CONTEXT, Context, batches_in_context
 from gedprep.detect.seen_rows import ID_COLUMNS
 from gedprep.detect.training.spool import Spool
 from gedprep.table import Selection, Table
@@ -36,7 +36,7 @@ def training_rows(
     *,
     classes: int = 2,
     dev_classes: int = 2,
-    context: int = 0,
+    context: Context = NO_CONTEXT,
     teacher: str | None = None,
 ) -> tuple[Spool, Spool]:
     """The train and dev rows. A table with folds or a split gives only that part; any other is used whole.
@@ -84,7 +84,7 @@ def _part(table: Table, fold: int | None, part: str) -> Selection:
 def _usable(
     selection: Selection,
     columns: Sequence[str],
-    context: int,
+    context: Context,
     summary: Summary,
     classes: int = 2,
     teacher: str | None = None,

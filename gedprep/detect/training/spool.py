@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gedprep.detect.rows import BEFORE, rows_of
+from gedprep.detect.context import BEFORE, SHARED
+from gedprep.detect.rows import rows_of
 from gedprep.table import Row
 
 BLOCK_ROWS = 64
@@ -47,7 +48,8 @@ class Spool:
         scratch, blocks = _Scratch(), []
         for batch in batches:
             ids, start = batch["id"].to_pylist(), 0
-            follows = pc.list_value_length(batch[BEFORE]).to_pylist() if BEFORE in batch.column_names else None
+            shared = SHARED in batch.column_names and pc.any(batch[SHARED]).as_py()
+            follows = pc.list_value_length(batch[BEFORE]).to_pylist() if shared else None
             while start < len(ids):
                 end = min(start + BLOCK_ROWS, len(ids))
                 # A sentence's annotators stay together, and so do a passage's sentences.

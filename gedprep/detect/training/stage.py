@@ -11,9 +11,10 @@ from gedprep.core.errors import GedprepError, check_choice
 from gedprep.core.files import Ancestor, StrPath, check_output, checked_path
 from gedprep.core.summary import Summary, log, only_warnings
 from gedprep.detect.cards import TRAINED, format_of, made_from, read_card
+from gedprep.detect.context import DOCUMENT_COLUMNS, Context
 from gedprep.detect.encoder_names import encoder_files, located
 from gedprep.detect.loading import require_torch
-from gedprep.detect.rows import DOCUMENT_COLUMNS, TEACHER
+from gedprep.detect.rows import TEACHER
 from gedprep.detect.seen_rows import ID_COLUMNS, SeenRows
 from gedprep.detect.settings import Settings, resolve_settings
 from gedprep.detect.text_features import feature_steps
@@ -103,7 +104,7 @@ def _train(
     columns = inputs + [code.column for code in objectives]
     options: dict[str, Any] = {
         "classes": classes,
-        "context": chosen.context,
+        "context": Context(chosen.context, chosen.passage),
         "teacher": TEACHER if chosen.distillation else None,
     }
     options["dev_classes"] = classes if chosen.refit else 2
@@ -156,7 +157,7 @@ def _about_data(
         summary.warn(f"the tables were labelled under different policies: {', '.join(policies)}")
     if not any(1 in row["labels"] for row in dev_rows.rows("labels")):
         summary.warn("no dev token is incorrect, so dev scores could not guide the training")
-    for table in every_table if chosen.context else ():
+    for table in every_table if chosen.context or chosen.passage else ():
         if set(DOCUMENT_COLUMNS).isdisjoint(table.columns):
             summary.warn(f"{table.name} names no documents, so a row's context is its neighbours in the file")
     return {

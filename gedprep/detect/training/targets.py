@@ -7,8 +7,9 @@ import numpy as np
 
 from gedprep.core.classes import SCHEMES, token_classes
 from gedprep.core.fingerprints import digest
+from gedprep.detect.context import BEFORE, NO_CONTEXT, SHARED
 from gedprep.detect.models.network import Example
-from gedprep.detect.rows import BEFORE, TEACHER, alone
+from gedprep.detect.rows import TEACHER
 from gedprep.detect.runtimes.own_network import NetworkDetector
 from gedprep.table import Row
 
@@ -34,7 +35,7 @@ def _as_read(rows: Iterable[Row]) -> Iterator[Row]:
     for row in rows:
         if not row.get(BEFORE):
             apart = digest(row["id"]) % _ONE_APART_IN == 0
-        yield alone(row) if apart else row
+        yield NO_CONTEXT.within(row) if apart and row.get(SHARED) else row
 
 
 def class_shares(same: Sequence[Row], classes: int, distillation: float) -> np.ndarray:
