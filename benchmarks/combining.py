@@ -1,4 +1,4 @@
-"""Time and peak memory of `combine --dedupe --without` on generated pairs, and on a tenth as many.
+"""Time and peak memory of `combine --dedupe --without` and `enrich ngrams --self`, on millions of generated pairs.
 
 python benchmarks/combining.py [--rows 5000000]
 """
@@ -61,6 +61,7 @@ def combining(scratch, rows):
     write_pairs(test, [0], words)
     seconds = timed(f"{rows:,} pairs", "combine", first, second, "--dedupe", "--without", test, "-o", output)
     print(f"  dropped: {gedprep.open_table(output).provenance[-1]['summary']['dropped']}")
+    timed("  enrich ngrams --self", "enrich", "ngrams", output, "--self", "-o", scratch / "counted.parquet")
     return seconds
 
 
