@@ -36,6 +36,4 @@ def require_extra(extra: str, *modules: str) -> None:
     """Stop with the install command unless all of an extra's top-level `modules` are installed."""
     for module in modules:
         if importlib.util.find_spec(module) is None:
-            raise GedprepError(
-                f'this needs {module}, from the "{extra}" extra: run pip install ".[{extra}]" in the gedprep checkout'
-            )
+            raise GedprepError(f'this needs {module}, from the "{extra}" extra: run pip install "gedprep[{extra}]"')

@@ -18,5 +18,5 @@ def demo(output: StrPath = "gedprep-demo") -> dict[str, Path]:
     outputs = run_stages(read_plan(PIPELINE, Path(output), {}, without=missing), Path(output))
     log.info(f"Open {outputs['report']}. The sample is model-written and model-labelled, and too small to judge by.")
     if missing:
-        log.info(f'Some stages were left out: pip install ".[{",".join(missing)}]" in the gedprep checkout adds them.')
+        log.info(f'Some stages were left out: pip install "gedprep[{",".join(missing)}]" adds them.')
     return outputs

@@ -46,7 +46,7 @@ def test_the_demo_leaves_out_what_is_not_installed(tmp_path, monkeypatch, caplog
     outputs = gedprep.demo(tmp_path)
     assert {"written", "tsv", "report"} <= outputs.keys()
     assert not {"model", "scores", "spoken"} & outputs.keys()
-    assert 'pip install ".[train,speech]"' in caplog.text
+    assert 'pip install "gedprep[train,speech]"' in caplog.text
 
 
 @pytest.mark.slow
