@@ -2,7 +2,7 @@
 
     python benchmarks/peers.py CORPORA [labelling] [references] [annotator] [syntax]
 
-It takes about a quarter of an hour, most of which is ERRANT's.
+It takes about ten minutes, most of which is ERRANT's.
 """
 
 import json
