@@ -3,6 +3,7 @@ site_name: gedprep
 site_description: Prepare data for grammatical error detection, and train and score detectors
 # So that the site also opens from the disk.
 use_directory_urls: false
+exclude_docs: "*.py"
 
 theme:
   font: false
