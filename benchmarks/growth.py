@@ -2,8 +2,8 @@
 
     python benchmarks/growth.py CORPORA [text] [detector] [speech]
 
-It needs an idle machine for about twenty minutes. The usual text is W&I train; nine more copies have their words swapped
-for others of like frequency, so that no cache gains from them. The usual speech is the 60 TIMIT utterances.
+It needs an idle machine for about twenty minutes. The usual text is W&I train; nine more copies have their words
+swapped for others of like frequency, so that no cache gains from them. The usual speech is the 60 TIMIT utterances.
 """
 
 import csv

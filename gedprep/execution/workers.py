@@ -1,6 +1,7 @@
 """One ordered map over tasks: in this process, on local processes or on a Dask cluster."""
 
 import gc
+import math
 import multiprocessing
 import os
 import signal
@@ -87,6 +88,8 @@ def _processes(jobs: int, preload: Callable[[], object] | None) -> Iterator[_Poo
         preload()
         # Collecting would write to every page that the workers share.
         gc.freeze()
+        # loky would replace a worker that has grown, by forking from a thread while others may hold locks.
+        loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
         pool = loky.ProcessPoolExecutor(jobs, context=multiprocessing.get_context("fork"), initializer=start)
     else:
         pool = loky.ProcessPoolExecutor(jobs, timeout=IDLE_TIMEOUT_S, initializer=start, env=_ONE_THREAD)

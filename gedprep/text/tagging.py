@@ -33,7 +33,7 @@ class Tagger:
         """spaCy's Docs. With `whole`, the parser may not divide one into sentences."""
         from spacy.tokens import Doc
 
-        if len(self._nlp.vocab.strings) > self._strings_at_first + _MOST_STRINGS:
+        if len(self._nlp.vocab.strings) > self._most_strings:
             self._load()
         docs = []
         for words in sentences:
@@ -48,6 +48,8 @@ class Tagger:
         return docs
 
     def _load(self) -> None:
+        # If this is interrupted, the next call starts it again.
+        self._most_strings = -1
         import_spacy()
         from thinc.api import use_ops
 
@@ -71,4 +73,4 @@ class Tagger:
             self._encoder, self._parser = WindowEncoder(self._nlp), GreedyParser(self._nlp)
             self._tag_scores = linear(self._nlp.get_pipe("tagger").model.get_ref("softmax"))
             self._rules = TokenRules(self._nlp)
-        self._strings_at_first = len(self._nlp.vocab.strings)
+        self._most_strings = len(self._nlp.vocab.strings) + _MOST_STRINGS

@@ -6,7 +6,6 @@ and so do common phrases.
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,9 +25,6 @@ class WindowEncoder:
         nodes = list(network.get_ref("encode").walk(order="dfs_pre"))
         products, norms = ([node for node in nodes if node.name == name] for name in ("maxout", "layernorm"))
         self._layers = list(map(_Layer, products, norms))
-        # Each word so far, and its row. Row 0 is the gap's, and those from `_embedded` on are spare.
-        self._numbers: dict[str, int] = {}
-        self._embeddings, self._embedded = np.zeros((1, self._embed.get_dim("nO")), np.float32), 1
 
     @staticmethod
     def fits(nlp: Any) -> bool:
@@ -41,13 +37,14 @@ class WindowEncoder:
         """The distinct vectors and, for each sentence, which of them its tokens have."""
         # As in spaCy, rows of zeros stand between sentences, one for each layer.
         gap = [0] * len(self._layers)
+        numbers: dict[str, int] = {}
         sequence, starts = list(gap), []
         for sentence in sentences:
             starts.append(len(sequence))
-            sequence += [self._numbers.setdefault(word, len(self._numbers) + 1) for word in sentence] + gap
-        self._embed_new_words()
-        used, rows = np.unique(sequence, return_inverse=True)
-        vectors = self._embeddings[used]
+            sequence += [numbers.setdefault(word, len(numbers) + 1) for word in sentence] + gap
+        # Not kept for the next batch: rounding depends on a word's company, and results must not depend on the worker.
+        embeddings = self._embed.predict([Doc(self._vocab, list(numbers))])[0]
+        vectors, rows = np.vstack([np.zeros_like(embeddings[:1]), embeddings]), np.array(sequence)
         is_word = rows > 0
         for reach, layer in zip(reversed(range(len(gap))), self._layers, strict=True):
             # A gap's row counts only while the layers above can still carry it to a word.
@@ -57,14 +54,6 @@ class WindowEncoder:
             _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
             vectors = layer(vectors, windows.T[firsts])
         return vectors, [rows[start : start + len(words)] for start, words in zip(starts, sentences, strict=True)]
-
-    def _embed_new_words(self) -> None:
-        known = len(self._numbers) + 1
-        if new := list(islice(reversed(self._numbers), known - self._embedded))[::-1]:
-            if known > len(self._embeddings):
-                self._embeddings = np.pad(self._embeddings, [(0, known), (0, 0)])
-            self._embeddings[self._embedded : known] = self._embed.predict([Doc(self._vocab, new)])[0]
-            self._embedded = known
 
 
 class _Layer:

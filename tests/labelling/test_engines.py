@@ -109,6 +109,15 @@ def test_the_short_cuts_are_taken(monkeypatch):
     assert [token.lemma_ for token in tagger([["Dogs", "barked"]])[0]] == ["dog", "bark"]
 
 
+@pytest.mark.slow
+def test_token_vectors_do_not_depend_on_earlier_batches(engine):
+    sentences = [[f"w{number}x{place}" for place in range(7)] for number in range(60)]
+    for some in (sentences[5:6], sentences[40:9:-1]):
+        engine._tagger(some)
+    used, fresh = (tagger._encoder(sentences)[0] for tagger in (engine._tagger, Tagger(find_spacy_model())))
+    assert (used == fresh).all()
+
+
 def test_a_model_of_another_build_takes_no_short_cuts(tmp_path):
     other = load_pipeline(find_spacy_model())
     other.get_pipe("attribute_ruler").add([[{"LOWER": "a"}, {"LOWER": "b"}, {"LOWER": "c"}]], {"LEMMA": "abc"})
