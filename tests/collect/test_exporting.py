@@ -110,7 +110,7 @@ def test_the_recipe_that_an_export_names_leaves_capitals_and_full_stops_unmarked
     flags = re.search("label it with (.*?),", command("collect", "export", study.path, "-o", tmp_path / "a.csv").log)[1]
     command("label", tmp_path / "a.csv", "-o", tmp_path / "t.parquet", "--jobs", 1, *flags.split())
     assert next(gedprep.open_table(tmp_path / "t.parquet").rows())["labels"] == [0, 1, 0]
-    assert flags in (Path(__file__).parents[2] / "docs/collecting.md").read_text()
+    assert flags in (Path(__file__).parents[2] / "docs/how-to/collect.md").read_text()
 
 
 def test_the_manifest_is_not_mistaken_for_the_store(spoken, command, tmp_path):

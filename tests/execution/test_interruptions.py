@@ -97,7 +97,7 @@ def test_workers_end_with_a_killed_parent(start, corpus, tmp_path):
     process = start("--jobs", "2")
     wait_for_parts(process, tmp_path)
     children = psutil.Process(process.pid).children()
-    assert sum("LokyProcess" in " ".join(child.cmdline()) for child in children) == 2
+    assert sum("tracker" not in " ".join(child.cmdline()) for child in children) == 2
     process.kill()
     deadline = time.monotonic() + IDLE_TIMEOUT_S / 2
     while any(map(is_alive, children)):
