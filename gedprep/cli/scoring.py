@@ -19,6 +19,10 @@ def _system_file(flag: str, help: str) -> options.Decorator:
     return click.option(flag, metavar="FILE", multiple=True, callback=_one_system, help=help)
 
 
+def _number(flag: str, help: str, default: int, least: int = 0) -> Any:
+    return click.option(flag, type=click.IntRange(least), metavar="N", default=default, show_default=True, help=help)
+
+
 _SHARED = [
     options.pairs("--column", "columns", "ROLE=NAME", "The sheet's column for id, document or corrected."),
     click.option("--keep-unusable", is_flag=True, help="Score answers that seem no rewrite, not as unchanged."),
@@ -26,9 +30,7 @@ _SHARED = [
     options.fold,
     options.part,
     click.option("--group", metavar="COLUMN", help="Resample by this column.  [default: recording, document or id]"),
-    click.option(
-        "--seed", type=click.IntRange(min=0), metavar="N", default=1, show_default=True, help="Seed of the resampling."
-    ),
+    _number("--seed", "Seed of the resampling.", default=1),
     click.option("--allow-training-rows", is_flag=True, help="Score rows that the model trained on."),
     click.option("--lang", metavar="XX", help="Language of rewritten text.  [default: the table's, or en]"),
     options.spacy_model,
@@ -50,9 +52,7 @@ def _shared(command: Any) -> Any:
 @_system_file("--corrected", "Score this rewritten text: a line for each sentence, a sheet, or a folder of essays.")
 @click.option("--by", metavar="COLUMN", multiple=True, help="Also score each value of this column. Repeats.")
 @options.model_classes("Also score the types in this scheme.  [default: the model's]")
-@click.option(
-    "--bootstrap", type=click.IntRange(min=0), metavar="N", default=1000, show_default=True, help="Resamples."
-)
+@_number("--bootstrap", "Resamples.", default=1000)
 @_shared
 def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
     """Score predictions or rewritten text against the labels of a table, token TSV or M2 file."""
@@ -67,22 +67,8 @@ def evaluate(table: str, as_json: bool, **arguments: Any) -> None:
 @click.argument("systems", nargs=-1, required=True, metavar="[NAME=]SYSTEM...")
 @click.option("--markdown", is_flag=True, help="Print the tables as Markdown.")
 @click.option("--latex", is_flag=True, help="Print the tables as LaTeX.")
-@click.option(
-    "--examples",
-    type=click.IntRange(min=0),
-    metavar="N",
-    default=3,
-    show_default=True,
-    help="Sentences shown each way.",
-)
-@click.option(
-    "--bootstrap",
-    type=click.IntRange(min=1),
-    metavar="N",
-    default=1000,
-    show_default=True,
-    help="Resamples, and shuffles.",
-)
+@_number("--examples", "Sentences shown each way.", default=3)
+@_number("--bootstrap", "Resamples, and shuffles.", default=1000, least=1)
 @_shared
 def compare(table: str, systems: tuple[str, ...], as_json: bool, markdown: bool, latex: bool, **arguments: Any) -> None:
     """Score several systems, and test whether each differs from the first.

@@ -31,9 +31,10 @@ class Context(NamedTuple):
 
     def within(self, row: Row) -> Row:
         """A row that was given a wider context of the same kind, as this one would have it."""
+        if self.passage:
+            return row
         before, after = row.get(BEFORE) or [], row.get(AFTER) or []
-        narrower = {BEFORE: before[max(len(before) - self.sides, 0) :], AFTER: after[: self.sides]}
-        return row if self.passage else row | narrower
+        return row | {BEFORE: before[max(len(before) - self.sides, 0) :], AFTER: after[: self.sides]}
 
 
 NO_CONTEXT = Context()
@@ -61,12 +62,9 @@ def parts_of(row: Row) -> tuple[tuple[str, ...], ...]:
 
 def neighbours(rows: Iterable[Row], size: int) -> Iterator[tuple[list[str], list[str]]]:
     """For each row, the tokens before and after it in its document. Annotators' rows of one sentence count once."""
-    for _, document in groupby(rows, lambda row: [row.get(name) for name in DOCUMENT_COLUMNS]):
+    for sentences in _documents(rows):
         before: deque[str] = deque(maxlen=size)
         waiting: deque[tuple[list[str], int]] = deque()
-        sentences = (
-            (key[1], len(list(same))) for key, same in groupby(document, lambda row: (row["id"], row["tokens"]))
-        )
         for sentence in chain(sentences, [None]):
             waiting += [sentence] if sentence else []
             while waiting:
@@ -89,13 +87,20 @@ def in_passages(rows: Iterable[Row], size: int) -> Iterator[tuple[list[str], lis
 
 def _passages(rows: Iterable[Row], size: int) -> Iterator[list[tuple[list[str], int]]]:
     """Runs of a document's sentences, each with its number of rows, that hold at most `size` tokens or one sentence."""
-    for _, document in groupby(rows, lambda row: [row.get(name) for name in DOCUMENT_COLUMNS]):
+    for sentences in _documents(rows):
         passage: list[tuple[list[str], int]] = []
         filled = 0
-        for (_, tokens), same in groupby(document, lambda row: (row["id"], row["tokens"])):
+        for tokens, times in sentences:
             if passage and (filled + len(tokens) > size or len(passage) == size):
                 yield passage
                 passage, filled = [], 0
-            passage.append((tokens, sum(1 for _ in same)))
+            passage.append((tokens, times))
             filled += len(tokens)
         yield passage
+
+
+def _documents(rows: Iterable[Row]) -> Iterator[Iterator[tuple[list[str], int]]]:
+    """Each document's sentences, with the number of annotators' rows that each has."""
+    for _, document in groupby(rows, lambda row: [row.get(name) for name in DOCUMENT_COLUMNS]):
+        sentences = groupby(document, lambda row: (row["id"], row["tokens"]))
+        yield ((tokens, len(list(same))) for (_, tokens), same in sentences)

@@ -93,10 +93,12 @@ def _moves_within(most: int | None, prices: np.ndarray, same_words: dict[int, di
                 cost, move = above[j] + 1, _DELETE
             if j in transposable and (length := _transposable_length(same_words, i + 1, j)) > 1:
                 transposed = costs[i + 1 - length][j - length] + (length - 1)
-                if transposed <= cost and most is None and not _has_free_step(costs, i + 1, j, length):
+                if most is not None:
+                    least_to_end = abs((width - j) - (height - i - 1))
+                    if transposed <= cost and transposed + least_to_end <= most:
+                        return []
+                elif transposed <= cost and not _has_free_step(costs, i + 1, j, length):
                     cost, move = transposed, length
-                elif transposed <= cost and most is not None and transposed + abs(width - height - j + i + 1) <= most:
-                    return []
             left = row[j] = cost
             move_row[j - 1] = move
         costs.append(row)

@@ -87,9 +87,9 @@ class FastEngine:
             # The classifier may recurse once for each token.
             return "R:OTHER"
         old, new = [source[at] for at in range(*spans[:2])], [corrected[at] for at in range(*spans[2:])]
-        texts = (" ".join([token.text for token in tokens]) for tokens in (old, new))
+        old_text, new_text = (" ".join([token.text for token in tokens]) for tokens in (old, new))
         # Lists of tokens serve the classifier as ERRANT's spans do, and are quicker to make and to index.
-        return self._classify(SimpleNamespace(o_toks=old, c_toks=new, o_str=next(texts), c_str=next(texts))).type
+        return self._classify(SimpleNamespace(o_toks=old, c_toks=new, o_str=old_text, c_str=new_text)).type
 
     def _merged(self, operations: list[Operation], source: Any, corrected: Any) -> Iterator[Spans]:
         for stretch in _stretches(operations):
