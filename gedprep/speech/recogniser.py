@@ -53,9 +53,6 @@ class Recogniser:
         self._decoder = pocketsphinx.Decoder(samprate=SAMPLE_RATE, **_SETTINGS)
         self._guessed: set[str] = set()
 
-    def in_dictionary(self, word: str) -> bool:
-        return word not in self._guessed and self._decoder.lookup_word(word) is not None
-
     def search(self, samples: np.ndarray, arcs: Iterable[Arc], final_state: int) -> list[Heard] | None:
         """The best path from state 0 to `final_state`, or None if none fits. Silence may come between any words.
 
