@@ -80,7 +80,10 @@ class Network(nn.Module, ABC):
         return loss
 
     def logits(self, batch: Sequence[Example]) -> torch.Tensor:
-        return self.heads[0](self.states(batch)[0]).float()
+        states = self.states(batch)[0]
+        # In bfloat16, calibration would not carry over into the weights exactly, and probabilities would tie.
+        with torch.autocast(states.device.type, enabled=False):
+            return self.heads[0](states.float())
 
     @torch.no_grad()
     def calibrate(self, scale: float, shift: float) -> None:
