@@ -140,6 +140,8 @@ def flair_files(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(encoders, tmp_path_factory):
     """A tiny transformer of 55 classes that marks every `was`, `the` and `old`, each with a type of its own."""
+    import transformers
+
     import gedprep
 
     folder, rows = tmp_path_factory.mktemp("trained"), agreement_rows(160)
@@ -148,9 +150,10 @@ def trained(encoders, tmp_path_factory):
         row["error_types"] = [types.get(token) for token in row["tokens"]]
         row["labels"] = [int(token in types) for token in row["tokens"]]
     table = gedprep.open_table(pa.Table.from_pylist(rows).drop_columns("fold"), lang="en").save(folder / "t.parquet")
-    # Untrained, a shallow encoder learns far more surely.
-    config = shutil.copytree(encoders["roberta"], folder / "encoder") / "config.json"
+    # Untrained, an encoder learns far more surely if it is shallow, and if its words outweigh their positions.
     steady = {"num_hidden_layers": 1, "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
-    config.write_text(json.dumps(json.loads(config.read_text()) | steady))
+    encoder = transformers.AutoModel.from_pretrained(encoders["roberta"], **steady)
+    encoder.get_input_embeddings().weight.data *= 50
+    encoder.save_pretrained(shutil.copytree(encoders["roberta"], folder / "encoder"))
     settings = {"learning_rate": 0.004, "epochs": 12, "batch_size": 8, "precision": "fp32", "dropout": 0}
-    return gedprep.train(table, folder / "model", encoder=config.parent, classes=55, settings=settings)
+    return gedprep.train(table, folder / "model", encoder=folder / "encoder", classes=55, settings=settings)

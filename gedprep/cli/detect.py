@@ -51,6 +51,7 @@ def train(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
 @options.part
 @options.model_classes("Stop unless the model has this class scheme.")
 @click.option("--tokenize/--no-tokenize", default=True, help="Whether plain text is raw.  [default: raw]")
+@click.option("--context/--no-context", default=True, help="Whether adjacent rows belong together.  [default: they do]")
 @options.encoding
 @threshold
 @labels

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from gedprep.table import Row, Selection
+from gedprep.table import Row, Selection, Table
 
 # The tokens on either side of a row, and whether its neighbours are scored from the same reading.
 BEFORE, AFTER, SHARED = "context:before", "context:after", "context:shared"
@@ -38,6 +38,14 @@ class Context(NamedTuple):
 
 
 NO_CONTEXT = Context()
+
+
+def notes_on_neighbours(tables: Iterable[Table], remedy: str) -> list[str]:
+    return [
+        f"{table.name} names no documents, so each row is read with its neighbours; if they are unrelated, {remedy}"
+        for table in tables
+        if set(DOCUMENT_COLUMNS).isdisjoint(table.columns)
+    ]
 
 
 def batches_in_context(selection: Selection, columns: Sequence[str], context: Context) -> Iterator[pa.Table]:

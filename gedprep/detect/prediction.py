@@ -14,7 +14,7 @@ from gedprep.core.files import StrPath, checked_path
 from gedprep.core.summary import Summary
 from gedprep.core.text_files import plain_suffix
 from gedprep.detect.cards import made_from
-from gedprep.detect.context import batches_in_context
+from gedprep.detect.context import NO_CONTEXT, batches_in_context, notes_on_neighbours
 from gedprep.detect.loading import Labels, Models, load_detector, model_names
 from gedprep.detect.rows import rows_of
 from gedprep.execution import workspace
@@ -45,11 +45,13 @@ def predict(
     threshold: float | None = None,
     labels: Labels | None = None,
     lang: str | None = None,
+    context: bool = True,
 ) -> Table:
     """Add `predictions` and `probabilities` to a table, a file that `label` reads, or text with a sentence a line.
 
     With `fold` or `part`, only those rows are written. `classes`, if given, must be the model's. Several models are
     an ensemble, and `model` and `labels` are as for `load_detector`. `lang` chooses the tokeniser for raw text.
+    Without `context`, a model that would read a row's neighbours reads it alone, as suits shuffled sentences.
     """
     inputs = open_table(input).paths if is_table(input) else [Path(str(input))]
     models = [checked_path(name) for name in model_names(model)]
@@ -57,6 +59,7 @@ def predict(
     detector = load_detector(model, device, labels=labels)
     check_table_output(output, made_from(detector.record))
     detector.threshold = detector.threshold_for(threshold=threshold)
+    detector.context = detector.context if context else NO_CONTEXT
     if classes not in (None, detector.classes):
         raise GedprepError(
             f"{', '.join(map(str, models))} was trained with --classes {detector.classes}, not {classes}"
@@ -71,6 +74,7 @@ def predict(
             flags |= {name: detector.record[name] for name in ("policy", "fillers")}
     with as_table(input, **flags) as table:
         settings = {"fold": fold, "part": part} | ({} if labels is None else {"labels": labels})
+        settings |= {} if context else {"context": False}
         return predict_table(detector, models, Selection(table, fold, part), output, settings)
 
 
@@ -109,6 +113,8 @@ def predict_table(
         policy, trained_policy = table.origin("policy"), detector.record["policy"]
         if policy != trained_policy and not {policy, trained_policy} & {None, "given"}:
             summary.warn(f"the model learnt the {trained_policy} policy, but this table has the {policy} policy")
+        if detector.context:
+            summary.notes += notes_on_neighbours([table], "add --no-context")
         if not detector.seen:
             summary.notes.append("the model's training data is unknown, and may include these rows")
         pairs = zip(batches([field.name for field in kept]), work.results(), strict=True)

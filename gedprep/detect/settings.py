@@ -54,6 +54,7 @@ class Settings(BaseModel):
     frozen_share: Annotated[float, Field(ge=0, le=1)] = 0
     context: Annotated[int, Field(ge=0, le=200)] = 0
     passage: Annotated[int, Field(ge=0, le=400)] = 0
+    encoder_dropout: bool = True
     gradient_checkpointing: bool = False
 
     annotators: Literal["each", "soft"] = "each"
@@ -93,6 +94,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "encoder": "roberta-base",
         "piece_pooling": "mean",
         "spacing": "natural",
+        "passage": 96,
         "dropout": 0.1,
         "optimizer": "adam",
         "learning_rate": 4e-5,
@@ -113,10 +115,10 @@ OPTIMISATION = frozenset(
         *("optimizer", "learning_rate", "schedule", "weight_decay", "max_gradient_norm", "batch_size", "epochs"),
         *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_share"),
         *("objectives", "context", "gradient_checkpointing", "annotators", "distillation", "averaging", "refit"),
-        *("accumulation", "passage"),
+        *("accumulation", "passage", "encoder_dropout"),
     }
 )
-_TRANSFORMER_ONLY = frozenset({"frozen_share", "context", "passage", "gradient_checkpointing"})
+_TRANSFORMER_ONLY = frozenset({"frozen_share", "context", "passage", "encoder_dropout", "gradient_checkpointing"})
 _CONTEXTUAL_ONLY = frozenset({"layers", "layer_pooling", "integration"})
 _LABELLER_ONLY = _CONTEXTUAL_ONLY | {
     *("word_vectors", "word_size", "character_size", "character_lstm_size", "character_output_size", "lstm_size"),
@@ -160,7 +162,9 @@ def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
     if unused := sorted(idle.intersection(changes)):
         raise GedprepError(f"the setting {unused[0]} {reason}")
     if settings.context and settings.passage:
-        raise GedprepError("context and passage are two ways to read adjacent sentences; set one of them to 0")
+        if not (inherited := {"context", "passage"}.difference(changes)):
+            raise GedprepError("context and passage are two ways to read adjacent sentences; set one of them to 0")
+        settings = settings.model_copy(update=dict.fromkeys(inherited, 0))
     if settings.weight_decay and settings.optimizer != "adam":
         raise GedprepError("the setting weight_decay needs optimizer=adam; set weight_decay=0")
     return settings

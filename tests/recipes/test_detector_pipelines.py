@@ -21,15 +21,35 @@ def test_a_recipe_s_arguments_are_those_of_its_stages(name, write, tmp_path):
     assert read_plan(recipe, tmp_path / "out", settings)[-1].run in ("evaluate", "combine")
 
 
-@pytest.mark.slow
-def test_the_staged_recipe_runs_in_miniature_and_trains_on_no_test_sentence(write, encoders, tmp_path):
+@pytest.fixture
+def data(tmp_path):
     rows = gedprep.label(SAMPLE, jobs=1).to_arrow()
     parts = {"fce-train": rows[:50], "wi-train": rows[50:80], "fce-dev": rows[80:90], "fce-test": rows[90:]}
-    for name, part in (parts | dict.fromkeys(("conll2014", "jfleg-test", "wi-dev"), rows[90:])).items():
+    parts |= dict.fromkeys(("conll2014", "jfleg-test", "wi-dev"), rows[90:]) | {"repeated": rows[49:51]}
+    for name, part in parts.items():
         gedprep.open_table(part).save(tmp_path / f"data/{name}.parquet")
-    repeated = "".join(f"{token}\tc\n" for token in rows["tokens"][0].as_py())
-    labels = write("labels/fce-public.test.original.tsv", f"{TSV}\n{repeated}").parent
-    settings = {"data": tmp_path / "data", "labels": labels, "encoder": encoders["bert"], "context": 4}
+    return tmp_path / "data"
+
+
+def seen(predictions):
+    return [row["in_training"] or row["text_in_training"] for row in gedprep.open_table(predictions).rows()]
+
+
+@pytest.mark.slow
+def test_the_best_recipe_runs_in_miniature_and_trains_on_no_test_sentence(data, write, encoders, tmp_path):
+    sentences = gedprep.open_table(data / "repeated.parquet").to_arrow()["tokens"].to_pylist()
+    repeated = "\n".join("".join(f"{token}\tc\n" for token in tokens) for tokens in sentences)
+    labels = write("labels/fce-public.test.original.tsv", repeated).parent
+    settings = {"data": data, "labels": labels, "encoder": encoders["bert"]}
+    outputs = gedprep.run(PIPELINES / "best-detector.toml", tmp_path / "out", settings=settings, jobs=1)
+    assert seen(outputs["rei-predictions"]) == [False, False]
+    assert len(gedprep.load_detector(outputs["model"]).record["started_from"]) == 1
+
+
+@pytest.mark.slow
+def test_so_does_the_staged_recipe(data, encoders, tmp_path):
+    tables = {"target": "fce-train", "other": "wi-train", "dev": "fce-dev", "test": "repeated"}
+    settings = {name: data / f"{table}.parquet" for name, table in tables.items()} | {"encoder": encoders["bert"]}
     outputs = gedprep.run(PIPELINES / "staged-detector.toml", tmp_path / "out", settings=settings, jobs=1)
-    assert [row["text_in_training"] for row in gedprep.open_table(outputs["rei-predictions"]).rows()] == [False] * 4
+    assert seen(outputs["predictions"]) == [False, False]
     assert len(gedprep.load_detector(outputs["model"]).record["started_from"]) == 2

@@ -11,7 +11,7 @@ from gedprep.core.errors import GedprepError, check_choice
 from gedprep.core.files import Ancestor, StrPath, check_output, checked_path
 from gedprep.core.summary import Summary, log, only_warnings
 from gedprep.detect.cards import TRAINED, format_of, made_from, read_card
-from gedprep.detect.context import DOCUMENT_COLUMNS, Context
+from gedprep.detect.context import Context, notes_on_neighbours
 from gedprep.detect.encoder_names import encoder_files, located
 from gedprep.detect.loading import require_torch
 from gedprep.detect.rows import TEACHER
@@ -157,9 +157,8 @@ def _about_data(
         summary.warn(f"the tables were labelled under different policies: {', '.join(policies)}")
     if not any(1 in row["labels"] for row in dev_rows.rows("labels")):
         summary.warn("no dev token is incorrect, so dev scores could not guide the training")
-    for table in every_table if chosen.context or chosen.passage else ():
-        if set(DOCUMENT_COLUMNS).isdisjoint(table.columns):
-            summary.warn(f"{table.name} names no documents, so a row's context is its neighbours in the file")
+    if chosen.context or chosen.passage:
+        summary.notes += notes_on_neighbours(corpora, "add --set passage=0")
     return {
         "policy": policies[0] if len(policies) == 1 else None,
         "lang": language_of(corpora),
