@@ -43,9 +43,10 @@ class Transformer(Network):
             # transformers has renamed it.
             enable = getattr(self.encoder, "activation_checkpointing_enable", None)
             (enable or self.encoder.gradient_checkpointing_enable)({"use_reentrant": False})
-        for module in self.encoder.modules():
-            if isinstance(module, nn.Dropout) and not settings.encoder_dropout:
-                module.p = 0.0
+        if not settings.encoder_dropout:
+            for module in self.encoder.modules():
+                if isinstance(module, nn.Dropout):
+                    module.p = 0.0
         self.dropout = nn.Dropout(settings.dropout)
         size = config.hidden_size + self.feature_size
         # Only through a hidden layer can a feature change what the encoder's state means.
