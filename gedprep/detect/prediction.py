@@ -114,7 +114,7 @@ def predict_table(
         if policy != trained_policy and not {policy, trained_policy} & {None, "given"}:
             summary.warn(f"the model learnt the {trained_policy} policy, but this table has the {policy} policy")
         if detector.context:
-            summary.notes += notes_on_neighbours([table], "add --no-context")
+            summary.notes += notes_on_neighbours([table], "add --no-context, or in a recipe context = false")
         if not detector.seen:
             summary.notes.append("the model's training data is unknown, and may include these rows")
         pairs = zip(batches([field.name for field in kept]), work.results(), strict=True)

@@ -37,7 +37,7 @@ def hinted_rows(count, seed):
     ],
 )
 def test_a_model_reads_its_columns(preset, own, save, small, encoders, tmp_path):
-    base = small if preset == "rei2017" else {"encoder": encoders["bert"], "learning_rate": 0.01, "passage": 0}
+    base = small if preset == "rei2017" else {"encoder": encoders["bert"], "learning_rate": 0.01, "passage": 6}
     settings = base | own | {"epochs": 8, "batch_size": 8}
     model = gedprep.train(save("train", hinted_rows(48, 0)), tmp_path / "m", preset=preset, settings=settings)
     assert gedprep.evaluate(gedprep.predict(model, save("test", hinted_rows(20, 1)), tmp_path / "p"))["f05"] == 1

@@ -10,15 +10,13 @@ SAMPLE = Path(gedprep.__file__).parent / "sample/written.csv"
 TSV = "They\tc\nwas\ti\n\nWe\tc\nare\tc\n\nHe\tc\ngo\ti\n"
 
 
-@pytest.mark.parametrize("name", ["rei-labels", "multiged", "lever-data"])
+@pytest.mark.parametrize("name", ["rei-labels", "multiged"])
 def test_a_recipe_s_arguments_are_those_of_its_stages(name, write, tmp_path):
     for file in ("fce-public.train.original.tsv", "fce-public.test.original.tsv", "de_train.tsv", "de_dev.tsv"):
         write(file, TSV)
-    for table in ("fce-train", "fce-dev", "fce-test", "wi-train"):
-        write(f"{table}.parquet", "")
-    recipe, known = PIPELINES / f"{name}.toml", {"labels": tmp_path, "data": tmp_path, "corpus": tmp_path / "de"}
+    recipe, known = PIPELINES / f"{name}.toml", {"labels": tmp_path, "corpus": tmp_path / "de"}
     settings = {key: value for key, value in (known | {"lang": "de"}).items() if f"${{{key}}}" in recipe.read_text()}
-    assert read_plan(recipe, tmp_path / "out", settings)[-1].run in ("evaluate", "combine")
+    assert read_plan(recipe, tmp_path / "out", settings)[-1].run == "evaluate"
 
 
 @pytest.fixture

@@ -159,6 +159,24 @@ def test_runs_at_once_give_the_same_scores_and_store_each_vector_once(
 
 
 @pytest.mark.slow
+def test_a_test_table_may_be_read_without_context(save, write, agreement, encoders, tmp_path):
+    save("t", without_folds(agreement(24)))
+    test = save("u", [{"tokens": ["We", verb], "labels": [0, 1]} for verb in ("is", "was", "goes")])
+    design = 'train = "t.parquet"\nkeep_models = true\nvariant = [{ name = "v", preset = "transformer" }]\n'
+    design += 'test = [{ name = "a", table = "u.parquet", context = false }, { name = "b", table = "u.parquet" }]'
+    settings = {"train.encoder": encoders["bert"], "train.epochs": 1}
+    output = gedprep.experiment(write("e.toml", design), tmp_path / "out", settings=settings)
+    run = output / "runs" / untimed_runs(output)["run"][0]
+
+    def probabilities(table):
+        return gedprep.open_table(table).to_arrow()["probabilities"].to_pylist()
+
+    alone, together = (probabilities(gedprep.predict(run / "model", test, context=way)) for way in (False, True))
+    assert alone != together
+    assert [probabilities(run / f"test{number}.parquet") for number in (1, 2)] == [alone, together]
+
+
+@pytest.mark.slow
 def test_without_torch_the_extra_is_named():
     program = "import sys; sys.modules['torch'] = None; from gedprep.cli.main import main; main()"
     result = subprocess.run(
@@ -256,16 +274,16 @@ def test_each_recipe_runs_in_miniature(
         row |= dict.fromkeys(("lemma", "upos", "xpos", "deprel"), row["tokens"])
         row |= {name: [len(token) for token in row["tokens"]] for name in numbers}
         row |= {"complex": [n > 3 for n in row["head"]], "transformer_xl": [[n, 1.0] for n in row["head"]]}
-    for name in (*WRITTEN, "few", "synthetic", "synthetic-like-few"):
+    for name in WRITTEN:
         edits = [{"start": 1, "end": 2, "correction": "be"}]
         save(name, [{key: row[key] for key in ("tokens", "labels", "error_types")} | {"edits": edits} for row in rows])
     variables = {
         **dict.fromkeys(("glove", "glove200", "word2vec", "fasttext", "wikipedia2vec"), write("v.txt", ". 1 2\n")),
         **dict.fromkeys(("bert_base", "bert_large", "bert_large_uncased"), encoders["bert"]),
         "roberta_large": encoders["roberta"],
-        **dict.fromkeys(("encoder", "modernbert"), encoders["roberta"]),
+        "encoder": encoders["roberta"],
         "train": tmp_path / "fce-train.parquet",
-        "levers": tmp_path,
+        "other": tmp_path / "wi-train.parquet",
         "xlnet": encoders["xlnet"],
         "gpt2_large": encoders["gpt2"],
         "table": save("spoken", rows),

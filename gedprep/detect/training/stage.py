@@ -158,7 +158,7 @@ def _about_data(
     if not any(1 in row["labels"] for row in dev_rows.rows("labels")):
         summary.warn("no dev token is incorrect, so dev scores could not guide the training")
     if chosen.context or chosen.passage:
-        summary.notes += notes_on_neighbours(every_table, "add --set passage=0")
+        summary.notes += notes_on_neighbours(every_table, f"set {'passage' if chosen.passage else 'context'}=0")
     return {
         "policy": policies[0] if len(policies) == 1 else None,
         "lang": language_of(corpora),

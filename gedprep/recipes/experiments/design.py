@@ -25,6 +25,7 @@ class Test(_Strict):
     name: str
     table: Path
     annotators: Annotators | None = None
+    context: bool = True
 
 
 class Variant(_Strict):

@@ -12,8 +12,10 @@ from gedprep.core.errors import GedprepError
 from gedprep.core.files import atomic_output
 from gedprep.core.summary import log
 from gedprep.detect.cards import read_card
+from gedprep.detect.context import NO_CONTEXT
 from gedprep.detect.prediction import predict_table
 from gedprep.detect.training.stage import train
+from gedprep.recipes.experiments.design import Test
 from gedprep.scoring.evaluation import evaluate
 from gedprep.table import Selection, Table, open_table
 
@@ -54,7 +56,7 @@ class Trial:
     shared: Training | None
     # Without this, the shared model is scored as it is.
     own: Training | None
-    tests: Sequence[Path]
+    tests: Sequence[Test]
     keep_model: bool
 
     @property
@@ -81,14 +83,14 @@ class Trial:
 
         detector = load_model(model, Hardware.choose(device))
         detector.keeps_vectors = True
-        scores = []
-        for number, path in enumerate(self.tests, 1):
-            table = open_table(path)
+        context, scores = detector.context, []
+        for number, test in enumerate(self.tests, 1):
+            table = open_table(test.table)
+            detector.context = context if test.context else NO_CONTEXT
             fold, part = tested_part(table, self.recipe["fold"])
             output = self.folder / f"test{number}.parquet"
-            predicted = predict_table(
-                detector, [model], Selection(table, fold, part), output, {"fold": fold, "part": part}
-            )
+            settings = {"fold": fold, "part": part} | ({} if test.context else {"context": False})
+            predicted = predict_table(detector, [model], Selection(table, fold, part), output, settings)
             scores.append(evaluate(predicted, bootstrap=0))
         return scores
 

@@ -99,6 +99,8 @@ class Planner:
             "test": [self._hash(test.table) for test in self.tests],
         }
         whole = {**recipe, **tables, "fold": fold, "extra_use": variant.extra_use}
+        if alone := [number for number, test in enumerate(self.tests, 1) if not test.context]:
+            whole["without_context"] = alone
         folder = self.folder / _key(whole)
         fresh = {"preset": variant.preset, "classes": variant.classes, "settings": variant.set, "seed": seed}
         on_fold = {"dev": self.design.dev, "fold": fold, "seed": seed}
@@ -112,7 +114,7 @@ class Planner:
             own = Training(
                 self.design.train, folder / "model", {"start_from": shared.output, "settings": further, **on_fold}
             )
-        return Trial(folder, whole, shared, own, [test.table for test in self.tests], self.design.keep_models)
+        return Trial(folder, whole, shared, own, self.tests, self.design.keep_models)
 
     def _settings(self, variant: Variant) -> Settings:
         first = [*self.design.train, *variant.extra] if variant.extra_use == "mixed" else variant.extra
