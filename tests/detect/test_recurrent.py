@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from gedprep.detect.models.dropout import Dropout
 from gedprep.detect.models.labeller import _WordLoss
 from gedprep.detect.models.recurrent import BiLSTM
-from gedprep.detect.training.optimizers import AdaDelta
+from gedprep.detect.training.optimizers import AdaDelta, clear_spent_momentum
 
 
 def pytorch_states(ours, inputs, lengths):
@@ -73,6 +73,21 @@ def test_sparse_adadelta_moves_the_rows_that_were_used_as_dense_would():
             optimizer.zero_grad()
     torch.testing.assert_close(tables[0].weight, tables[1].weight, atol=0, rtol=0)
     assert (tables[0].weight[:, 0] < 1).tolist() == [False, True, False, True]
+
+
+def test_clearing_spent_momentum_leaves_no_subnormal_number_and_changes_no_weight():
+    start = torch.randn(50)
+    cleared, plain = torch.nn.Parameter(start.clone()), torch.nn.Parameter(start.clone())
+    optimizers = [torch.optim.AdamW([weights], 0.01, fused=True) for weights in (cleared, plain)]
+    for step in range(1000):
+        cleared.grad = plain.grad = start * (step == 0)
+        for optimizer in optimizers:
+            optimizer.step()
+        if step % 100 == 0:
+            clear_spent_momentum(optimizers[0])
+    assert torch.equal(cleared, plain)
+    assert not optimizers[0].state[cleared]["exp_avg"].any()
+    assert optimizers[1].state[plain]["exp_avg"].any()
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5])

@@ -10,8 +10,10 @@ from gedprep.core.fingerprints import digest
 from gedprep.detect.models.network import Example
 from gedprep.detect.runtimes.own_network import NetworkDetector
 from gedprep.detect.training.checkpoint import Weights, copied, trained_weights
-from gedprep.detect.training.optimizers import make_optimizer
+from gedprep.detect.training.optimizers import clear_spent_momentum, make_optimizer
 from gedprep.detect.training.processes import Processes
+
+_STEPS_BETWEEN_CLEARINGS = 100
 
 
 class Stepper:
@@ -45,6 +47,8 @@ class Stepper:
             group["lr"] = rate
         self.optimizer.step()
         self.optimizer.zero_grad()
+        if number % _STEPS_BETWEEN_CLEARINGS == 0:
+            clear_spent_momentum(self.optimizer)
         # Early on the average is short, so that the untrained weights soon leave it.
         decay = min(settings.averaging, (1 + number) / (10 + number))
         for name, average in self.average.items():
