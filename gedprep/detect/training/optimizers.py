@@ -57,7 +57,7 @@ def _update(
 
 
 def clear_spent_momentum(optimizer: torch.optim.Optimizer) -> None:
-    """Adam's momentum for a rare word decays into subnormal numbers, on which Intel's processors are six times slower."""
+    """A rare word's momentum decays into subnormal numbers, on which Intel's processors are six times slower."""
     for state in optimizer.state.values():
         if "exp_avg" in state:
             torch.hardshrink(state["exp_avg"], _SPENT_MOMENTUM, out=state["exp_avg"])
