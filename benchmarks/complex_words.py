@@ -57,7 +57,8 @@ def token_flags(targets, model):
     cut = {target.sentence: tokenize(target.sentence) for target in targets}
     table = pa.table({"id": list(cut), "annotator": ["0"] * len(cut), "tokens": [one.tokens for one in cut.values()]})
     with tempfile.TemporaryDirectory() as scratch:
-        enriched = gedprep.enrich_complexity(table, Path(scratch, "scored.parquet"), model=model, jobs=1)
+        english = gedprep.open_table(table, lang="en")
+        enriched = gedprep.enrich_complexity(english, Path(scratch, "scored.parquet"), model=model, jobs=1)
         flags = {row["id"]: row["complex"] for row in enriched.rows()}
     return [
         [
