@@ -73,6 +73,7 @@ class Settings(BaseModel):
     min_steps: NonNegativeInt = 100
     patience: PositiveInt = 7
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["dev"] = 0.5
+    false_alarm_rate: Share = 0
     precision: Literal["auto", "fp32"] = "auto"
     seed: Annotated[int, Field(ge=0, lt=2**64)] = 1
     checkpoint_seconds: Weight = 180
@@ -115,7 +116,7 @@ OPTIMISATION = frozenset(
         *("optimizer", "learning_rate", "schedule", "weight_decay", "max_gradient_norm", "batch_size", "epochs"),
         *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_share"),
         *("objectives", "context", "gradient_checkpointing", "annotators", "distillation", "averaging", "refit"),
-        *("accumulation", "passage", "encoder_dropout"),
+        *("accumulation", "passage", "encoder_dropout", "false_alarm_rate"),
     }
 )
 _TRANSFORMER_ONLY = frozenset({"frozen_share", "context", "passage", "encoder_dropout", "gradient_checkpointing"})
@@ -165,6 +166,8 @@ def change_settings(base: Settings, changes: Mapping[str, Any]) -> Settings:
         if not (inherited := {"context", "passage"}.difference(changes)):
             raise GedprepError("context and passage are two ways to read adjacent sentences; set one of them to 0")
         settings = settings.model_copy(update=dict.fromkeys(inherited, 0))
+    if settings.false_alarm_rate and settings.threshold != "dev":
+        raise GedprepError("the setting false_alarm_rate chooses the threshold, so it needs threshold=dev")
     if settings.weight_decay and settings.optimizer != "adam":
         raise GedprepError("the setting weight_decay needs optimizer=adam; set weight_decay=0")
     return settings

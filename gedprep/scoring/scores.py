@@ -37,3 +37,10 @@ def best_threshold(labels: np.ndarray, probabilities: np.ndarray) -> float:
     smooth[curve < curve.max() - 0.01] = -1
     best = THRESHOLDS[np.isclose(smooth, smooth.max())]
     return float(best[np.abs(best - 0.5).argmin()])
+
+
+def lowest_threshold(labels: np.ndarray, probabilities: np.ndarray, false_alarm_rate: float) -> float:
+    """The lowest that marks at most this share of the correct tokens; the highest, if none does."""
+    correct = probabilities[labels == 0]
+    allowed = (at for at in THRESHOLDS if (correct >= at).sum() <= false_alarm_rate * len(correct))
+    return float(next(allowed, THRESHOLDS[-1]))

@@ -63,6 +63,18 @@ def test_the_saved_model_has_the_dev_scores_of_its_card(save, agreement, labelle
     assert gedprep.evaluate(gedprep.predict(model, dev, threshold=threshold), bootstrap=0)["precision"] == wanted
 
 
+def test_the_threshold_is_the_lowest_within_the_false_alarm_rate(save, agreement, labeller):
+    table, dev = save("t", agreement(60)), save("dev", agreement(60, "dev", seed=1))
+    model = labeller("m", table, {"epochs": 1, "threshold": "dev", "false_alarm_rate": 0.2}, dev=dev)
+    correct = probabilities(model, dev)[np.concatenate([row["labels"] for row in gedprep.open_table(dev).rows()]) == 0]
+    threshold = gedprep.load_detector(model).threshold
+    assert (correct >= threshold).mean() <= 0.2 < (correct >= threshold - 0.01).mean()
+    tuned = gedprep.train(table, model.with_name("tuned"), start_from=model, dev=dev)
+    assert gedprep.load_detector(tuned).settings.false_alarm_rate == 0
+    with pytest.raises(GedprepError, match="needs threshold=dev"):
+        labeller("fixed", table, {"false_alarm_rate": 0.2})
+
+
 def test_repeated_sentences_are_counted_and_flagged(save, labeller, caplog):
     table = save("t", [{"tokens": text.split(), "labels": [0, 1]} for text in ("Dear Sir", "He go")])
     dev = save("dev", [{"tokens": text.split(), "labels": [0, 1]} for text in ("dear SIR", "We goes", "It go")])

@@ -12,7 +12,7 @@ from gedprep.detect.settings import OPTIMISATION, Settings, change_settings
 from gedprep.table import Table
 
 # They describe one stage's data, so the next stage has them only if it asks.
-_NOT_INHERITED = {"distillation": 0, "refit": False}
+_NOT_INHERITED = {"distillation": 0, "refit": False, "false_alarm_rate": 0}
 
 
 def languages(tables: Sequence[Table]) -> list[str]:

@@ -10,7 +10,7 @@ from gedprep.detect.models.network import Example
 from gedprep.detect.runtimes.own_network import NetworkDetector
 from gedprep.detect.training.processes import Processes
 from gedprep.detect.training.spool import Spool
-from gedprep.scoring.scores import THRESHOLDS, best_threshold, scores_at
+from gedprep.scoring.scores import THRESHOLDS, best_threshold, lowest_threshold, scores_at
 
 # Keeps the fit finite where a few dev tokens are told apart perfectly. It weighs as much as a token or two.
 _PULL_TO_IDENTITY = 2.0
@@ -40,7 +40,9 @@ class DevSet:
     def scores(self, logits: np.ndarray) -> dict[str, Any]:
         probabilities = error_probabilities(softmax(logits))
         threshold = self._detector.settings.threshold
-        if threshold == "dev":
+        if false_alarm_rate := self._detector.settings.false_alarm_rate:
+            threshold = lowest_threshold(self.labels, probabilities, false_alarm_rate)
+        elif threshold == "dev":
             threshold = best_threshold(self.labels, probabilities)
         return {"threshold": threshold, **scores_at(threshold, self.labels, probabilities)}
 
