@@ -54,6 +54,20 @@ def test_states_are_those_of_transformers_own_alignment(architecture, pooling, e
     torch.testing.assert_close(states, torch.stack(expected), atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_attention_with_dropout_is_that_of_transformers(architecture, encoders):
+    """Dropout takes gedprep's own path, and at this rate drops nothing."""
+    config = load_config(encoders[architecture])
+    ours = load_encoder(encoders[architecture], config).train()
+    for name, module in ours.named_modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 1e-9 if name.endswith(("self.dropout", "attn_dropout")) else 0.0
+    theirs = transformers.AutoModel.from_pretrained(encoders[architecture], attn_implementation="eager").eval()
+    ids, mask = torch.arange(5, 17).view(2, 6), torch.tensor([[1] * 6, [1] * 3 + [0] * 3])
+    states = (model(input_ids=ids, attention_mask=mask).last_hidden_state[mask == 1] for model in (ours, theirs))
+    torch.testing.assert_close(*states, atol=1e-4, rtol=1e-4)
+
+
 def test_a_long_text_among_others_gets_the_states_that_it_gets_alone(encoders):
     reader, model = opened(encoders["bert"])
     sentences = reader.split([["He", "is"], ["They", "are", "late"] * 800, ["We"]])

@@ -1,6 +1,7 @@
+import pytest
 import torch
 
-from gedprep.detect.training.optimizers import AdaDelta, flush_denormals
+from gedprep.detect.training.optimizers import AdaDelta, clip_gradients, flush_denormals
 
 
 def test_adadelta_is_pytorchs_with_tensorflows_constants():
@@ -39,3 +40,19 @@ def test_flushing_denormals_leaves_no_subnormal_number_and_changes_no_weight():
     assert torch.equal(cleared, plain)
     assert not optimizers[0].state[cleared]["exp_avg"].any()
     assert optimizers[1].state[plain]["exp_avg"].any()
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_clipping_is_pytorchs(fused):
+    start = [torch.randn(30, 20), torch.randn(7)]
+    ours, theirs = ([torch.nn.Parameter(weights.clone()) for weights in start] for _ in range(2))
+    optimizers = torch.optim.AdamW(ours, 0.1, fused=fused), torch.optim.AdamW(theirs, 0.1)
+    for size in (5, 0.001, 1, 0.01):
+        for our, their in zip(ours, theirs, strict=True):
+            our.grad = size * torch.randn_like(our)
+            their.grad = our.grad.clone()
+        clip_gradients(optimizers[0], 1.0)
+        torch.nn.utils.clip_grad_norm_(theirs, 1.0)
+        for optimizer in optimizers:
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs)

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
-from gedprep.detect.models.labeller import _WordLoss
+from gedprep.detect.models.labeller import word_loss
+from gedprep.detect.models.network import tanh_head
 from gedprep.detect.models.recurrent import BiLSTM
 
 
@@ -40,10 +41,11 @@ def test_states_and_gradients_are_those_of_pytorchs_lstm(lengths):
 
 
 def test_the_language_model_loss_is_cross_entropy():
-    logits, targets = torch.randn(6, 9, requires_grad=True), torch.tensor([0, 8, 3, 3, 1, 2])
-    ours, expected = (
-        _WordLoss.apply(logits, targets),
-        torch.nn.functional.cross_entropy(logits, targets, reduction="sum"),
-    )
+    head, states = tanh_head(4, 5, 9), torch.randn(6, 4, requires_grad=True)
+    targets = torch.tensor([0, 8, 3, 3, 1, 2])
+    ours = word_loss(head, states, targets)
+    expected = torch.nn.functional.cross_entropy(head(states), targets, reduction="sum")
     torch.testing.assert_close(ours, expected)
-    torch.testing.assert_close(*(torch.autograd.grad(0.1 * loss, logits) for loss in (ours, expected)))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(0.1 * loss, [states, *head.parameters()]) for loss in (ours, expected))
+    )

@@ -4,17 +4,21 @@ import torch
 from torch import nn
 
 
+def dropout(values: torch.Tensor, p: float) -> torch.Tensor:
+    if not (p and values.is_cpu):
+        return nn.functional.dropout(values, p)
+    draws = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+    kept = draws[: values.numel()].view(values.shape) >= int(p * 2**16) - 2**15
+    return (values * kept.view(torch.uint8).to(values.dtype)).mul_(1 / (1 - p))
+
+
 class Dropout(nn.Module):
     def __init__(self, p: float) -> None:
         super().__init__()
         self.p = p
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        if not (self.training and self.p and values.is_cpu):
-            return nn.functional.dropout(values, self.p, self.training)
-        draws = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
-        kept = draws[: values.numel()].view(values.shape) >= int(self.p * 2**16) - 2**15
-        return (values * kept.view(torch.uint8).to(values.dtype)).mul_(1 / (1 - self.p))
+        return dropout(values, self.p) if self.training else values
 
 
 def replace_dropout(model: nn.Module) -> None:

@@ -15,6 +15,7 @@ from gedprep.core.fingerprints import content_hash
 from gedprep.core.summary import log
 from gedprep.detect.batching import GPU_INFERENCE_TOKENS
 from gedprep.detect.hardware import on_device
+from gedprep.detect.models.attention import use_cpu_attention
 from gedprep.detect.subwords import Layout, Subwords, SubwordSplitter
 from gedprep.text.hugging_face import quietly
 
@@ -54,11 +55,12 @@ def encoder_identity(name: str) -> str:
 def load_encoder(name: str, config: Any, *, weights: bool = True, frozen: bool = False) -> Any:
     """A `frozen` encoder is neither trained nor saved, so weights that it lacks would differ at every load."""
     with loading(name):
-        if not weights:
-            return transformers.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
-        model, report = transformers.AutoModel.from_pretrained(
-            name, config=config, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-        )
+        options: dict[str, Any] = {"config": config, "trust_remote_code": False, "dtype": torch.float32}
+        if weights:
+            model, report = transformers.AutoModel.from_pretrained(name, output_loading_info=True, **options)
+        else:
+            model, report = transformers.AutoModel.from_config(**options), {"missing_keys": []}
+        use_cpu_attention(model)
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         problem = f"{name} lacks {len(missing):,} weights, such as {missing[0]}"
         if frozen or 2 * len(missing) > len(model.state_dict()):

@@ -24,18 +24,26 @@ class _Inputs(NamedTuple):
 
 
 class _WordLoss(torch.autograd.Function):
-    """Summed cross-entropy in one pass over the logits, which are the largest matrix of a training step."""
+    """An output layer and its summed cross-entropy, with few passes over the logits, a step's largest matrix."""
 
     @staticmethod
-    def forward(context: Any, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        gradient = logits.softmax(-1, dtype=logits.dtype)
+    def forward(context: Any, hidden: torch.Tensor, weights: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        gradient = (hidden @ weights.T).softmax(-1, dtype=hidden.dtype)
         right = gradient.gather(1, targets[:, None])
-        context.save_for_backward(gradient.scatter_(1, targets[:, None], right - 1))
+        gradient.scatter_(1, targets[:, None], right - 1)
+        context.save_for_backward(gradient @ weights, gradient.T @ hidden)
         return -right.float().clamp(min=1e-30).log().sum()
 
     @staticmethod
-    def backward(context: Any, *scales: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return context.saved_tensors[0] * scales[0], None
+    def backward(context: Any, *scales: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return *(gradient * scales[0] for gradient in context.saved_tensors), None
+
+
+def word_loss(head: Any, states: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    # The bias is the weight of one more input, which is always 1.
+    hidden = nn.functional.pad(head[:-1](states), (0, 1), value=1)
+    weights = torch.cat([head[-1].weight, head[-1].bias[:, None]], 1)
+    return _WordLoss.apply(hidden, weights.to(hidden.dtype), targets)
 
 
 class LayerMix(nn.Module):
@@ -130,6 +138,6 @@ class SequenceLabeller(Network):
     ) -> torch.Tensor:
         targets = words.masked_fill(words > self.lm_words, UNKNOWN)
         followed = self.joined([np.delete(np.arange(len(words)), np.cumsum(lengths) - 1)])
-        next_word = _WordLoss.apply(self.lm_heads[0](onward[followed]), targets[followed + 1])
-        previous_word = _WordLoss.apply(self.lm_heads[1](backward[followed + 1]), targets[followed])
+        next_word = word_loss(self.lm_heads[0], onward[followed], targets[followed + 1])
+        previous_word = word_loss(self.lm_heads[1], backward[followed + 1], targets[followed])
         return next_word + previous_word

@@ -51,9 +51,19 @@ def _update(
 ) -> None:
     """`gradients` and `updates` are running means of squares."""
     gradients.lerp_(gradient.square(), 1 - _RHO)
-    change = (updates + _EPSILON).div_(gradients + _EPSILON).sqrt_().mul_(gradient)
+    change = (gradients + _EPSILON).div_(updates + _EPSILON).rsqrt_().mul_(gradient)
     weights.sub_(change, alpha=rate)
     updates.lerp_(change.square_(), 1 - _RHO)
+
+
+def clip_gradients(optimizer: torch.optim.Optimizer, limit: float) -> None:
+    """For the next step. A fused optimiser divides as it goes, as it does for `GradScaler`, which spares a pass."""
+    trained = [weights for group in optimizer.param_groups for weights in group["params"] if weights.grad is not None]
+    if optimizer.defaults.get("fused"):
+        norm = torch.stack([(flat := weights.grad.reshape(-1)) @ flat for weights in trained]).sum().sqrt()
+        optimizer.grad_scale = (norm / limit).clamp(min=1)  # type: ignore[attr-defined]
+    else:
+        nn.utils.clip_grad_norm_(trained, limit)
 
 
 def flush_denormals(optimizer: torch.optim.Optimizer) -> None:

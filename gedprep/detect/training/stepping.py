@@ -10,7 +10,7 @@ from gedprep.core.fingerprints import digest
 from gedprep.detect.models.network import Example
 from gedprep.detect.runtimes.own_network import NetworkDetector
 from gedprep.detect.training.checkpoint import Weights, copied, trained_weights
-from gedprep.detect.training.optimizers import flush_denormals, make_optimizer
+from gedprep.detect.training.optimizers import clip_gradients, flush_denormals, make_optimizer
 from gedprep.detect.training.processes import Processes
 
 _STEPS_BETWEEN_FLUSHES = 100
@@ -43,7 +43,7 @@ class Stepper:
                 (loss * scale).backward()
             self._loss += loss.detach()
         if settings.max_gradient_norm:
-            torch.nn.utils.clip_grad_norm_(self._network.parameters(), settings.max_gradient_norm)
+            clip_gradients(self.optimizer, settings.max_gradient_norm)
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         self.optimizer.step()
