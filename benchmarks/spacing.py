@@ -12,6 +12,12 @@ from pathlib import Path
 from gedprep.detect.essays import split_essay
 
 
+def read_essays(paths):
+    """Each essay's text, and its annotator's edits as (start, end, correction)."""
+    essays = (json.loads(line) for path in paths for line in Path(path).read_bytes().splitlines())
+    return [(essay["text"], [edit[:3] for edit in essay["edits"][0][1]]) for essay in essays]
+
+
 def is_spacing_edit(text, start, end, correction):
     if correction is None or "\n" in text[start:end] + correction:
         return False
@@ -27,9 +33,8 @@ def touch(first, second):
 
 def main(paths):
     counts = Counter()
-    for essay in (json.loads(line) for path in paths for line in Path(path).read_text("utf-8").splitlines()):
-        text, edits = essay["text"], essay["edits"][0][1]
-        gold = [edit for edit in edits if is_spacing_edit(text, *edit[:3])]
+    for text, edits in read_essays(paths):
+        gold = [edit for edit in edits if is_spacing_edit(text, *edit)]
         errors = split_essay(text, "en").spacing
         counts.update(essays=1, edits=len(edits), spacing_edits=len(gold), findings=len(errors))
         counts["edits_found"] += sum(any(touch(edit, error) for error in errors) for edit in gold)
