@@ -87,6 +87,7 @@ nav:
       - Detecting:
           - reference/training.md
           - reference/checking.md
+          - reference/page.md
           - reference/scoring.md
           - reference/reports.md
           - reference/pipelines.md

@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import gedprep
 from gedprep.cli.main import cli
+from tests.collect.browsers import free_port, program
 
 pytest_plugins = ["tests.detector_fixtures"]
 
@@ -65,6 +66,33 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path, args=arguments)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def context(browser):
+    """One person's browser, in which no page may raise an error or open a dialog."""
+    faults = []
+    with browser.new_context() as context:
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("dialog", lambda dialog: faults.append(dialog.message))
+        yield context
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    """A stock Firefox under Mozilla's own driver. Playwright drives only its patched build."""
+    path, marionette = program("firefox-esr"), pytest.importorskip("marionette_driver.marionette")
+    log = tmp_path_factory.mktemp("firefox") / "gecko.log"
+    # With no sound card, it would refuse to play.
+    prefs = {"media.cubeb.force_mock_context": True}
+    driver = marionette.Marionette(bin=path, port=free_port(), headless=True, gecko_log=str(log), prefs=prefs)
+    try:
+        driver.start_session({"acceptInsecureCerts": True})
+        driver.set_window_rect(width=1400, height=1100)
+        yield driver
+    finally:
+        driver.cleanup()
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from gedprep.core.errors import GedprepError
 from gedprep.core.languages import language_code
 from gedprep.core.summary import log
 from gedprep.detect.detector import Detector
-from gedprep.detect.essays import Essay, Finding, recognised_language
+from gedprep.detect.essays import Essay, Finding, OtherLanguage, recognised_language
 from gedprep.serving import languagetool
 from gedprep.serving.batcher import Batcher, Busy
 from gedprep.serving.wording import described
@@ -56,9 +56,18 @@ def create_app(
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = request_bytes(max_characters)
     app.url_map.strict_slashes = False
     languages = languagetool.languages(codes)
+    # With `xx` alone, any text is checked and there is nothing to choose.
+    names = {} if list(codes) == ["xx"] else {code: language_name(code) for code in codes}
 
     def language(asked: str, text: str) -> dict[str, str]:
-        code = recognised_language(text, codes) if asked == "auto" or list(codes) == ["xx"] else language_code(asked)
+        # These errors end with advice about `--lang`, which a client cannot give.
+        try:
+            code = recognised_language(text, codes) if asked == "auto" or not names else language_code(asked)
+        except OtherLanguage as error:
+            advice = f"to check it anyway, choose {names[codes[0]]} ({codes[0]}) as its language"
+            raise GedprepError(f"{str(error).partition(';')[0]}; {advice}") from None
+        except GedprepError:
+            code = repr(asked)
         if code not in codes:
             raise GedprepError(f"this server checks {', '.join(codes)}, not {code}")
         offered = [variant for variant in languages if variant["code"] == code]
@@ -105,7 +114,7 @@ def create_app(
 
     @app.get("/")
     def page() -> str:
-        return render_template("index.html", languages=[{"code": code, "name": language_name(code)} for code in codes])
+        return render_template("index.html", languages=names, max_characters=max_characters)
 
     @app.get("/<any('page.js', 'style.css'):name>")
     def page_file(name: str) -> Response:

@@ -8,7 +8,7 @@ from gedprep.collect.leasing import Leases
 from gedprep.collect.manifest import read_manifest, store_items
 from gedprep.collect.rules import Rules
 from gedprep.collect.store import StudyStore
-from tests.collect.browsers import PATIENCE_S, free_port, program
+from tests.collect.browsers import PATIENCE_S
 
 
 class Study:
@@ -85,33 +85,6 @@ def expect():
     expect = pytest.importorskip("playwright.sync_api").expect
     expect.set_options(timeout=1000 * PATIENCE_S)
     return expect
-
-
-@pytest.fixture
-def context(browser):
-    """One worker's browser, in which no page may raise an error or open a dialog."""
-    faults = []
-    with browser.new_context() as context:
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on("dialog", lambda dialog: faults.append(dialog.message))
-        yield context
-    assert not faults
-
-
-@pytest.fixture(scope="module")
-def firefox(tmp_path_factory):
-    """A stock Firefox under Mozilla's own driver. Playwright drives only its patched build."""
-    path, marionette = program("firefox-esr"), pytest.importorskip("marionette_driver.marionette")
-    log = tmp_path_factory.mktemp("firefox") / "gecko.log"
-    # With no sound card, it would refuse to play.
-    prefs = {"media.cubeb.force_mock_context": True}
-    driver = marionette.Marionette(bin=path, port=free_port(), headless=True, gecko_log=str(log), prefs=prefs)
-    try:
-        driver.start_session({"acceptInsecureCerts": True})
-        driver.set_window_rect(width=1400, height=1100)
-        yield driver
-    finally:
-        driver.cleanup()
 
 
 @pytest.fixture

@@ -7,33 +7,19 @@ from contextlib import ExitStack
 
 import pytest
 import requests
-import waitress
 
 import gedprep
 from gedprep import GedprepError
 from gedprep.serving.batcher import Batcher, Busy
+from tests.serving.running import serving
 
 TEXT = "😀😀\nThey was late. He is the busy."
 
 
 @pytest.fixture(scope="module")
 def address(trained):
-    """Of `serve` itself, in a thread."""
-    servers, ready, create = [], threading.Event(), waitress.create_server
-
-    def recording(*arguments, **options):
-        servers.append(create(*arguments, **options))
-        ready.set()
-        return servers[0]
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(waitress, "create_server", recording)
-        options = {"port": 0, "max_characters": 200, "max_queue": 16}
-        threading.Thread(target=gedprep.serve, args=[trained], kwargs=options, daemon=True).start()
-        assert ready.wait(120)
-    assert servers[0].effective_host == "127.0.0.1"
-    yield f"http://127.0.0.1:{servers[0].effective_port}"
-    servers[0].trigger.pull_trigger(servers[0].close)
+    with serving(trained, max_characters=200, max_queue=16) as address:
+        yield address
 
 
 def matched(address, original, **fields):
@@ -143,7 +129,12 @@ def test_another_language_is_named(address):
         requests.post(f"{address}/v2/check", {"language": "auto", "text": text}),
         requests.post(f"{address}/check", json={"text": text}),
     ):
-        assert (answer.status_code, "the text is in German" in answer.text) == (400, True)
+        assert answer.status_code == 400
+        assert "the text is in German, and the model is for English; to check it anyway, choose English" in answer.text
+    assert requests.post(f"{address}/check", json={"text": text, "lang": "en"}).json()["findings"]
+    for asked, named in (("de-DE", "de"), ("German", "'German'")):
+        answer = requests.post(f"{address}/check", json={"text": text, "lang": asked})
+        assert answer.json() == {"error": f"this server checks en, not {named}"}
     language = requests.post(f"{address}/v2/check", {"language": "en-GB", "text": text}).json()["language"]
     assert (language["code"], language["detectedLanguage"]["code"]) == ("en-GB", "de")
 
@@ -162,24 +153,3 @@ def test_stalled_uploads_do_not_keep_others_out(address, monkeypatch):
 def test_a_taken_port_is_named(address, trained):
     with pytest.raises(GedprepError, match=r"cannot listen on 127\.0\.0\.1"):
         gedprep.serve(trained, port=int(address.rpartition(":")[2]), max_queue=1)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("width", [1100, 360])
-def test_the_page_marks_a_pasted_essay(width, address, browser):
-    from playwright.sync_api import expect
-
-    text = f"{TEXT}\n<img src=x onerror=alert(1)>\n{'w' * 90}"
-    with browser.new_context(viewport={"width": width, "height": 700}) as context:
-        page = context.new_page()
-        page.goto(address)
-        page.get_by_role("textbox").fill(text)
-        page.get_by_role("button", name="Check").click()
-        expect(page.locator("#findings")).to_contain_text("subject-verb agreement", timeout=60_000)
-        assert page.locator("#marked").text_content() == text
-        assert {"was", "the"} <= set(page.locator("mark").all_text_contents())
-        assert page.locator("img").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        page.get_by_role("textbox").fill("a " * 101)
-        page.keyboard.press("Control+Enter")
-        expect(page.get_by_role("status")).to_contain_text("too long", timeout=60_000)
