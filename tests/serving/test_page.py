@@ -121,7 +121,8 @@ def test_typing_outdates_the_marks_of_its_sentence_and_moves_the_others(tab):
 
 
 def test_marks_lie_over_their_words_and_text_stays_text(tab):
-    lines = ["👩‍👩‍👧 <img src=x onerror=alert(1)> &amp; They was", "w" * 90, "\tWe   was here. " * 12, "שלום and it was here"]
+    lines = ["👩‍👩‍👧 <img src=x onerror=alert(1)> &amp; They was", "w" * 90]
+    lines += ["\tWe   was here. " * 12, "שלום and it was here"]
     check(tab, "\r\n".join(lines) + "\r\n")
     assert tab.text("#essay") == tab.get("#marked", "e.textContent") == "\n".join(lines) + "\n"
     assert marks(tab).count("was") == 14
@@ -132,8 +133,10 @@ def test_marks_lie_over_their_words_and_text_stays_text(tab):
     under = """[...document.querySelectorAll('mark')].map(mark => {
         mark.scrollIntoView({block: 'center'});
         mark.style.pointerEvents = 'none';
-        const boxes = [...mark.getClientRects()], at = (x, box) => document.caretPositionFromPoint(x, box.top + 9).offset;
-        return document.querySelector('#essay').value.slice(at(boxes[0].left + 1, boxes[0]), at(boxes.at(-1).right - 1, boxes.at(-1)));
+        const boxes = [...mark.getClientRects()], first = boxes[0], last = boxes.at(-1);
+        const start = document.caretPositionFromPoint(first.left + 1, first.top + 9).offset;
+        const end = document.caretPositionFromPoint(last.right - 1, last.top + 9).offset;
+        return document.querySelector('#essay').value.slice(start, end);
     })"""
     assert tab.evaluate(under) == marks(tab)
 
