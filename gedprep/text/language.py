@@ -56,8 +56,8 @@ def other_language(texts: Iterable[str], expected: str = "en") -> str | None:
     is_other_script = expected == "en" and not any(min(word) <= "z" for word in words)
     if lang in (expected, _NO_LANGUAGE) or (confidence < _CONFIDENCE and not is_other_script):
         return None
-    # A second opinion, from the language's own words where there is a list of them.
-    common = _common_words(lang)
+    # A second opinion, from the language's own words where there is a list of them. Korean's has only their parts.
+    common = frozenset() if lang == "ko" else _common_words(lang)
     return lang if (not common.isdisjoint(words) if common else confidence >= _CONFIDENCE_ALONE) else None
 
 

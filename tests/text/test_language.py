@@ -16,6 +16,7 @@ from gedprep.text.language import other_language
         ("Я живу в Москва. Она читать книгу.", "ru"),
         ("我喜欢吃苹果。", "zh"),
         ("私は学生です。", "ja"),
+        ("나는 학교에 가는 것을 좋아합니다", "ko"),
     ],
 )
 def test_another_language_is_named(text, lang):
