@@ -141,16 +141,25 @@ def flair_files(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained(encoders, tmp_path_factory):
-    """A tiny transformer of 55 classes that marks every `was`, `the` and `old`, each with a type of its own."""
+    """A tiny transformer of 55 classes that marks every `was`, `the` and `old`, each with a type of its own.
+
+    It suggests `were`, nothing and `very old`.
+    """
     import transformers
 
     import gedprep
 
     folder, rows = tmp_path_factory.mktemp("trained"), agreement_rows(160)
     types = {"was": "R:VERB:SVA", "the": "U:DET", "old": "M:DET"}
+    corrections = {"was": "were", "the": "", "old": "very"}
     for row in rows:
         row["error_types"] = [types.get(token) for token in row["tokens"]]
         row["labels"] = [int(token in types) for token in row["tokens"]]
+        row["edits"] = [
+            {"start": at, "end": at + (token != "old"), "correction": corrections[token], "type": types[token]}
+            for at, token in enumerate(row["tokens"])
+            if token in types
+        ]
     table = gedprep.open_table(pa.Table.from_pylist(rows).drop_columns("fold"), lang="en").save(folder / "t.parquet")
     # Untrained, an encoder learns far more surely if it is shallow, and if its words outweigh their positions.
     steady = {"num_hidden_layers": 1, "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}

@@ -11,6 +11,7 @@ import click
 import gedprep
 from gedprep.cli import options
 from gedprep.cli.detect import device, labels, text_lang, threshold
+from gedprep.core.printing import printable_lines
 
 precision = click.option(
     "--precision", type=float, metavar="P", help="Use the threshold that had this precision on dev, such as 0.9."
@@ -22,6 +23,7 @@ ignore = click.option("--ignore", metavar="WORDS.txt", help="Names and terms not
 @click.argument("model")
 @click.argument("files", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
+@click.option("--fix", is_flag=True, help="Print the corrected text. No file is changed.")
 @threshold
 @precision
 @labels
@@ -40,6 +42,9 @@ def check(model: str, files: tuple[str, ...], as_json: bool, **arguments: Any) -
     for checked in checked_files(model, files or ["-"], **arguments):
         if as_json:
             click.echo(json.dumps(checked.to_json()))
+        elif (text := checked.corrected) is not None:
+            shown = printable_lines("\n".join(text.expandtabs().splitlines())) if sys.stdout.isatty() else text
+            click.echo(shown.encode(), nl=not shown.endswith(("\n", "\r")))
         else:
             lines = marked_lines(checked, min(shutil.get_terminal_size().columns, 100) - 20)
             click.echo("\n".join(lines) + "\n", color=False if os.environ.get("NO_COLOR") else None)

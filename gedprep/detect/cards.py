@@ -11,6 +11,7 @@ from gedprep.core.files import Ancestor
 from gedprep.core.folders import FolderKind
 from gedprep.corpora.overlap.seen_rows import SeenRows
 from gedprep.detect.detector import Detector
+from gedprep.detect.suggesting.suggester import SUGGESTION_FILES, Suggester
 
 TRAINED, EXPORTED = "gedprep-detector", "gedprep-export"
 _VERSIONS = {TRAINED: 3, EXPORTED: 2}
@@ -25,12 +26,22 @@ _ENCODER_FILES = (
 )
 MODEL_FOLDER = FolderKind(
     "model",
-    (CARD, _SEEN, _DEV_ROWS, INPUTS, WEIGHTS, *(f"encoder/{name}" for name in _ENCODER_FILES)),
+    (CARD, _SEEN, _DEV_ROWS, INPUTS, WEIGHTS, *SUGGESTION_FILES, *(f"encoder/{name}" for name in _ENCODER_FILES)),
     lambda folder: _stated_format(folder) == TRAINED,
 )
 EXPORT_FOLDER = FolderKind(
     "exported model",
-    (CARD, _SEEN, _DEV_ROWS, "README.md", "model.onnx", "model.onnx.data", "model*.safetensors*", *_ENCODER_FILES),
+    (
+        CARD,
+        _SEEN,
+        _DEV_ROWS,
+        "README.md",
+        "model.onnx",
+        "model.onnx.data",
+        "model*.safetensors*",
+        *SUGGESTION_FILES,
+        *_ENCODER_FILES,
+    ),
     lambda folder: _stated_format(folder) == EXPORTED,
 )
 
@@ -85,6 +96,7 @@ def write_card(folder: Path, format: str, detector: Detector, more: dict[str, An
         "threshold": detector.threshold,
         "columns": ["tokens", *detector.columns],
         "has_dev_rows": detector.dev_rows is not None,
+        "has_suggestions": detector.suggester is not None,
         "training": detector.record,
         **more,
     }
@@ -92,6 +104,8 @@ def write_card(folder: Path, format: str, detector: Detector, more: dict[str, An
     for name, rows in ((_SEEN, detector.seen), (_DEV_ROWS, detector.dev_rows)):
         if rows:
             save_file(rows.to_arrays(), folder / name)
+    if detector.suggester:
+        detector.suggester.save(folder)
 
 
 def made_from(record: dict[str, Any]) -> list[Ancestor]:
@@ -111,6 +125,7 @@ def described(folder: Path, card: dict[str, Any]) -> dict[str, Any]:
         "record": card["training"],
         "seen": SeenRows(**load_file(folder / _SEEN)) if known else None,
         "dev_rows": SeenRows(**load_file(folder / _DEV_ROWS)) if card.get("has_dev_rows") else None,
+        "suggester": Suggester.load(folder) if card.get("has_suggestions") else None,
     }
 
 

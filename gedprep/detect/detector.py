@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -15,20 +15,30 @@ from gedprep.core.classes import Scheme, scheme_of
 from gedprep.core.errors import GedprepError
 from gedprep.corpora.overlap.seen_rows import SeenRows
 from gedprep.detect.context import AFTER, BEFORE, NO_CONTEXT, Context, parts_of
-from gedprep.detect.essays import Essay, Finding, essay_findings, essay_language, split_essay
+from gedprep.detect.essays import Essay, Finding, Prediction, corrected, essay_findings, essay_language, split_essay
+from gedprep.detect.suggesting.suggester import Suggester
 from gedprep.detect.text_features import TextFeatures
 from gedprep.table import Row
 from gedprep.text.written_words import IgnoredWords
 
 # Contextual vectors take kilobytes a token.
 _TOKENS_PREPARED_AT_ONCE = 50_000
+# And states take ten.
+_TOKENS_WITH_STATES_AT_ONCE = 5_000
+
+
+class Outputs(NamedTuple):
+    """For each token of a row: each class's probability, and its states if they were asked for."""
+
+    probabilities: np.ndarray
+    states: np.ndarray
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Detector(ABC):
     """A loaded model, which several threads may share.
 
-    Public: `check`, `probabilities`, `threshold`, `threshold_for`, `classes`, `class_names` and `columns`.
+    Public: `check`, `fix`, `probabilities`, `threshold`, `threshold_for`, `classes`, `class_names` and `columns`.
     """
 
     # The correct class comes first.
@@ -44,6 +54,7 @@ class Detector(ABC):
     # What it needs to predict, beside tokens.
     columns: Sequence[str] = ()
     context: Context = NO_CONTEXT
+    suggester: Suggester | None = None
     precision: str = "fp32"
     libraries: Sequence[str] = ("torch", "transformers")
     _lock: Any = field(default_factory=threading.RLock)
@@ -61,8 +72,8 @@ class Detector(ABC):
         return scheme_of(self.class_names)
 
     @abstractmethod
-    def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
-        """For each row, which has at least one token, a matrix of tokens by classes."""
+    def outputs(self, rows: Sequence[Row], layers: Sequence[int] = ()) -> list[Outputs]:
+        """For each row, which has at least one token. Its states are those of `layers`, side by side."""
 
     @overload
     def check(
@@ -92,6 +103,19 @@ class Detector(ABC):
         findings = self.check_essays(essays, [self.threshold_for(threshold=threshold)] * len(essays))
         return findings if many else findings[0]
 
+    def fix(
+        self, text: str, *, threshold: float | None = None, lang: str | None = None, ignore: Iterable[str] = ()
+    ) -> str:
+        """The essay with the first suggestion of each `confident` finding in place.
+
+        Args:
+            text: An essay.
+            threshold: As for `check`.
+            lang: As for `check`.
+            ignore: As for `check`.
+        """
+        return corrected(text, self.check([text], threshold=threshold, lang=lang, ignore=ignore)[0])
+
     def split(self, text: str, lang: str | None = None, ignored: IgnoredWords | None = None) -> Essay:
         fillers = self.record["fillers"] if self.record["policy"] == "speech" else None
         essay = split_essay(text, essay_language(text, self.record, lang), fillers, self.record.get("segmenter"))
@@ -109,7 +133,7 @@ class Detector(ABC):
         with self._lock:
             if self.columns:
                 self._text_features.add_to(rows)
-            results = iter(self.predict_rows(rows))
+            results = iter(self.predict_rows(rows, min(thresholds, default=None)))
         return [
             essay_findings(essay, islice(results, len(essay.sentences)), threshold, self.class_names)
             for essay, threshold in zip(essays, thresholds, strict=True)
@@ -136,24 +160,31 @@ class Detector(ABC):
         """Each token's probability of the label 1, for lists of tokens that have nothing to do with each other."""
         if self.columns:
             raise GedprepError(f"this model needs more than tokens: the columns {', '.join(self.columns)}")
-        return [row.tolist() for row, _ in self.predict_rows([{"tokens": tokens} for tokens in sentences])]
+        return [row.probabilities.tolist() for row in self.predict_rows([{"tokens": tokens} for tokens in sentences])]
 
-    def predict_rows(self, rows: Sequence[Row]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each row, its tokens' probabilities of the label 1, and their likeliest classes other than correct."""
+    def predict_rows(self, rows: Sequence[Row], suggest_from: float | None = None) -> list[Prediction]:
+        """With `suggest_from`, tokens of at least that probability get guesses, if the model has learnt any."""
+        suggester = None if suggest_from is None else self.suggester
         # Without other inputs, a sentence that several annotators share is predicted once.
         texts = (tuple(tuple(row.get(name) or ()) for name in (BEFORE, "tokens", AFTER)) for row in rows)
         keys = range(len(rows)) if self.columns else list(texts)
         distinct = [entry for entry in dict(zip(keys, rows, strict=True)).items() if entry[1]["tokens"]]
         distinct.sort(key=lambda entry: sum(map(len, parts_of(entry[1]))))
-        shares = np.cumsum([len(row["tokens"]) for _, row in distinct]) // _TOKENS_PREPARED_AT_ONCE
+        at_once = _TOKENS_WITH_STATES_AT_ONCE if suggester else _TOKENS_PREPARED_AT_ONCE
+        shares = np.cumsum([len(row["tokens"]) for _, row in distinct]) // at_once
         results = {}
         for _, share in groupby(zip(shares, distinct, strict=True), key=itemgetter(0)):
             batch = dict(entry for _, entry in share)
             with self._lock:
-                matrices = self.class_probabilities(list(batch.values()))
-            for key, classes in zip(batch, matrices, strict=True):
-                results[key] = error_probabilities(classes), classes[:, 1:].argmax(1) + 1
-        return [results.get(key, (np.zeros(0, np.float32), np.zeros(0, np.int64))) for key in keys]
+                outputs = self.outputs(list(batch.values()), suggester.layers if suggester else ())
+            marked = []
+            for (key, row), (classes, states) in zip(batch.items(), outputs, strict=True):
+                results[key] = Prediction(error_probabilities(classes), classes[:, 1:].argmax(1) + 1)
+                marked.append((row["tokens"], states, results[key].probabilities >= (suggest_from or 0)))
+            if suggester:
+                for key, guesses in zip(batch, suggester.guesses(marked), strict=True):
+                    results[key] = results[key]._replace(guesses=guesses, cutoff=suggester.cutoff)
+        return [results.get(key, Prediction(np.zeros(0, np.float32), np.zeros(0, np.int64))) for key in keys]
 
     @cached_property
     def _text_features(self) -> TextFeatures:

@@ -11,6 +11,8 @@ import numpy as np
 from gedprep.core.classes import INCORRECT, type_operation
 from gedprep.core.errors import GedprepError
 from gedprep.core.languages import language_code
+from gedprep.detect.suggesting.suggester import Guess
+from gedprep.detect.suggesting.writing import as_typed
 from gedprep.labelling.options import LONGEST_RUN
 from gedprep.text.language import language_name, other_language
 from gedprep.text.scripts import has_long_run
@@ -23,6 +25,8 @@ from gedprep.text.written_words import Span, WrittenWords, merged, overlapping
 MAX_CHARACTERS = 5_000_000
 # The type of what the spacing rules find, whatever the model.
 SPACING = "SPACING"
+_MOST_SUGGESTIONS = 3
+_SENTENCE_START = re.compile(r"(^|\n|[.!?] )\W*$")
 # JSON from a browser can hold half of an emoji, which no tokenizer can encode.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -36,12 +40,35 @@ class Finding:
     text: str
     # Of its likeliest token; 1 from a spacing rule.
     probability: float
-    # None from a model of two classes, and "SPACING" from a spacing rule.
+    # None if the model has learnt no types, and "SPACING" from a spacing rule.
     type: str | None = None
     # Whether words are missing just before it, or after it at a sentence's end. None if the model cannot tell.
     missing: bool | None = None
-    # Replacements for `text`, best first. Only the spacing rules give any.
+    # Replacements for `text`, best first.
     suggestions: list[str] = field(default_factory=list, hash=False)
+    # Whether the first suggestion is likely enough for `--fix` to make it.
+    confident: bool = False
+
+
+class Prediction(NamedTuple):
+    """For each token of a sentence: the probability of an error, and the likeliest class other than correct."""
+
+    probabilities: np.ndarray
+    types: np.ndarray
+    # By the number of a marked token, best first.
+    guesses: Mapping[int, Sequence[Guess]] = {}
+    cutoff: float = 1.0
+
+
+class Mark(NamedTuple):
+    """A finding in tokens, from `first` up to `stop`. Its guesses all start at the first."""
+
+    first: int
+    stop: int
+    probability: float
+    type: str | None
+    missing: bool | None
+    guesses: Sequence[Guess] = ()
 
 
 class Essay(NamedTuple):
@@ -115,28 +142,22 @@ def sentences_of(text: str, whole: Tokenized) -> Essay:
 
 
 def essay_findings(
-    essay: Essay, predictions: Iterable[tuple[np.ndarray, np.ndarray]], threshold: float, classes: Sequence[str]
+    essay: Essay, predictions: Iterable[Prediction], threshold: float, classes: Sequence[str]
 ) -> list[Finding]:
-    """The model's and the spacing rules', in order and apart. `predictions` has each sentence's from `predict_rows`."""
+    """The model's and the spacing rules', in order and apart. `predictions` has one for each sentence."""
     text, words = essay.text, WrittenWords(essay.text)
     spacing = [error for error in essay.spacing if not overlapping(essay.ignored, error.start, error.end)]
     ruled = [(error.start, error.end) for error in spacing]
     findings: list[Finding] = []
-    for sentence, (probabilities, types) in zip(essay.sentences, predictions, strict=True):
-        # A word that is missing before an ignored name is missing all the same.
-        unwanted = [
-            bool(
-                overlapping(ruled, *span)
-                or (overlapping(essay.ignored, *span) and type_operation(classes[kind]) != "M")
-            )
-            for span, kind in zip(sentence.offsets, types, strict=True)
-        ]
-        for finding in findings_in(text, sentence, np.where(unwanted, -1, probabilities), types, threshold, classes):
-            start, end = words.around(finding.start, finding.end)
-            if findings and start < findings[-1].end:
-                earlier = findings.pop()
-                start, finding = earlier.start, max(earlier, finding, key=lambda each: each.probability)
-            findings.append(replace(finding, start=start, end=end, text=text[start:end]))
+    for sentence, prediction in zip(essay.sentences, predictions, strict=True):
+        wanted = _wanted(prediction, sentence.offsets, ruled, essay.ignored, classes)
+        for mark in marks_in(wanted, threshold, classes):
+            finding = _finding(text, sentence, mark, words, ruled, prediction.cutoff)
+            if findings and finding.start < findings[-1].end:
+                both = findings.pop(), finding
+                likelier = max(both, key=lambda each: each.probability)
+                finding = _widened(text, likelier, both[0].start, finding.end)
+            findings.append(finding)
     taken = merged([*ruled, *((finding.start, finding.end) for finding in findings)])
     return sorted([*findings, *_spacing_findings(text, spacing, words, taken)], key=lambda finding: finding.start)
 
@@ -152,25 +173,101 @@ def _spacing_findings(
         takes_after = text[last : last + 1].isalnum() and not overlapping(taken, last, after)
         start, end = before if takes_before else first, after if takes_after else last
         yield Finding(
-            start, end, text[start:end], 1.0, SPACING, False, [text[start:first] + correction + text[last:end]]
+            start, end, text[start:end], 1.0, SPACING, False, [text[start:first] + correction + text[last:end]], True
         )
 
 
-def findings_in(
-    text: str,
-    sentence: Tokenized,
-    probabilities: np.ndarray,
-    types: np.ndarray,
-    threshold: float,
+def _wanted(
+    prediction: Prediction,
+    offsets: Sequence[Span],
+    ruled: Sequence[Span],
+    ignored: Sequence[Span],
     classes: Sequence[str],
-) -> Iterator[Finding]:
-    """Marked neighbours of one type are one finding. Each place with a missing word is one of its own."""
-    names = [None if classes[number] == INCORRECT else classes[number] for number in types]
-    missing = [type_operation(name) == "M" if name and type_operation(name) else None for name in names]
-    for (marked, name, _), run in groupby(
-        range(len(names)), lambda at: (probabilities[at] >= threshold, names[at], at if missing[at] else None)
-    ):
-        if marked:
-            places = list(run)
-            start, end = sentence.offsets[places[0]][0], sentence.offsets[places[-1]][1]
-            yield Finding(start, end, text[start:end], float(probabilities[places].max()), name, missing[places[0]])
+) -> Prediction:
+    """Without marks on what a rule has found, or on ignored words. A word may still be missing before one."""
+    probabilities, guesses = prediction.probabilities.copy(), dict(prediction.guesses)
+    for at, span in enumerate(offsets):
+        if overlapping(ruled, *span):
+            probabilities[at] = -1
+        elif overlapping(ignored, *span):
+            guessed = guesses[at][0].operation if at in guesses else None
+            if (type_operation(classes[prediction.types[at]]) or guessed) != "M":
+                probabilities[at] = -1
+            guesses[at] = [guess for guess in guesses.get(at, ()) if guess.operation == "M"]
+    return prediction._replace(probabilities=probabilities, guesses=guesses)
+
+
+def marks_in(prediction: Prediction, threshold: float, classes: Sequence[str]) -> Iterator[Mark]:
+    """Marked neighbours of one type are one mark, but for each that has a guess of its own or lacks a word before it.
+
+    The detector's own type, if it has one, stands, and rules out guesses of another operation.
+    """
+    probabilities = prediction.probabilities
+    names = [None if classes[number] == INCORRECT else classes[number] for number in prediction.types]
+    for (marked, name), run in groupby(range(len(names)), lambda at: (probabilities[at] >= threshold, names[at])):
+        places, operation = list(run), type_operation(name or "")
+        marks: list[Mark] = []
+        at, stop = places[0], places[-1] + 1
+        while marked and at < stop:
+            guesses = [guess for guess in prediction.guesses.get(at, ()) if operation in (None, guess.operation)]
+            known = [guess for guess in guesses if guess.tokens is not None and at + guess.length <= stop]
+            best = next(iter(known or guesses), None)
+            first, at = at, at + (known[0].length if known else 1)
+            kind, its_operation = name or (best and best.type), operation or (best and best.operation)
+            missing = its_operation == "M" if its_operation else None
+            if marks and not (known or missing or marks[-1].guesses or marks[-1].missing):
+                first, _, _, kind, missing, _ = marks.pop()
+            fitting = [guess for guess in known if first + guess.length <= at]
+            marks.append(Mark(first, at, float(probabilities[first:at].max()), kind, missing, fitting))
+        yield from marks
+
+
+def _finding(
+    text: str, sentence: Tokenized, mark: Mark, words: WrittenWords, ruled: Sequence[Span], cutoff: float
+) -> Finding:
+    start, end = words.around(sentence.offsets[mark.first][0], sentence.offsets[mark.stop - 1][1])
+    suggestions: dict[str, float] = {}
+    for guess in mark.guesses:
+        typed = as_typed(text, sentence, mark.first, guess.length, guess.tokens or ())
+        if typed is None or overlapping(ruled, *typed[:2]):
+            continue
+        first, last, replacement = typed
+        if not suggestions:
+            # A comma that is missing before a word takes the place of the space there.
+            start, end = min(start, first), max(end, last)
+        suggestion = text[start:first] + replacement + text[last:end]
+        if start <= first and last <= end and suggestion != text[start:end]:
+            suggestions.setdefault(suggestion, guess.probability)
+    confident = mark.probability * next(iter(suggestions.values()), 0) >= cutoff
+    best = list(suggestions)[:_MOST_SUGGESTIONS]
+    return Finding(start, end, text[start:end], mark.probability, mark.type, mark.missing, best, confident)
+
+
+def _widened(text: str, finding: Finding, start: int, end: int) -> Finding:
+    suggestions = [text[start : finding.start] + each + text[finding.end : end] for each in finding.suggestions]
+    return replace(finding, start=start, end=end, text=text[start:end], suggestions=suggestions)
+
+
+def corrected(text: str, findings: Iterable[Finding]) -> str:
+    """The text with each confident finding's first suggestion.
+
+    A removed word takes a space with it, and at a sentence's start it leaves its capital to the next word.
+    """
+    made = [finding for finding in findings if finding.confident]
+    if not made:
+        return text
+    parts = [text[: made[0].start]]
+    for finding, stop in zip(made, [*(later.start for later in made[1:]), len(text)], strict=True):
+        new, after = finding.suggestions[0], text[finding.end : stop]
+        if not new:
+            before = parts.pop()
+            if _SENTENCE_START.search(before[-8:]) and finding.text[0].isupper():
+                after = after.lstrip(" ")
+                after = after[:1].title() + after[1:]
+            elif after.startswith(" ") and (finding.text[0].isalnum() or not before[-1:].strip()):
+                after = after[1:]
+            elif not after[:1].isalnum():
+                before = before.removesuffix(" ")
+            new = before
+        parts.append(new + after)
+    return "".join(parts)

@@ -227,7 +227,7 @@ class _Predictor:
         not_trained = False if knows_all_rows(seen, self.detector.record) else None
         not_dev = False if self.detector.dev_rows and not self.detector.record.get("has_unknown_dev_rows") else None
         columns: dict[str, list[Any]] = defaultdict(list)
-        for row, (probabilities, types) in zip(rows, self.detector.predict_rows(rows), strict=True):
+        for row, (probabilities, types, *_) in zip(rows, self.detector.predict_rows(rows), strict=True):
             flagged = probabilities >= self.detector.threshold
             columns["predictions"].append(flagged.astype(np.int8))
             columns["probabilities"].append(probabilities)

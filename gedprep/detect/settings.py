@@ -61,6 +61,7 @@ class Settings(BaseModel):
     distillation: Annotated[float, Field(ge=0, le=1)] = 0
     averaging: Share = 0
     refit: bool = False
+    suggestions: bool = True
 
     optimizer: Literal["adadelta", "adam"] = "adadelta"
     learning_rate: Annotated[float, Field(gt=0)] = 1.0
@@ -116,7 +117,7 @@ OPTIMISATION = frozenset(
         *("optimizer", "learning_rate", "schedule", "weight_decay", "max_gradient_norm", "batch_size", "epochs"),
         *("min_steps", "patience", "threshold", "precision", "seed", "checkpoint_seconds", "dropout", "frozen_share"),
         *("objectives", "context", "gradient_checkpointing", "annotators", "distillation", "averaging", "refit"),
-        *("accumulation", "passage", "encoder_dropout", "false_alarm_rate"),
+        *("suggestions", "accumulation", "passage", "encoder_dropout", "false_alarm_rate"),
     }
 )
 _TRANSFORMER_ONLY = frozenset({"frozen_share", "context", "passage", "encoder_dropout", "gradient_checkpointing"})

@@ -31,17 +31,20 @@ class Checked(NamedTuple):
     text: str
     findings: list[dict[str, Any]]
     spoken: bool = False
+    corrected: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Offsets count in `text`, which is given where the file does not hold it plainly."""
         derived = self.spoken or plain_suffix(Path(self.file)) == ".docx"
-        return {"file": self.file, **({"text": self.text} if derived else {}), "findings": self.findings}
+        fixed = {} if self.corrected is None else {"corrected": self.corrected}
+        return {"file": self.file, **({"text": self.text} if derived else {}), "findings": self.findings, **fixed}
 
 
 def check(
     model: Models,
     files: StrPath | Sequence[StrPath],
     *,
+    fix: bool = False,
     threshold: float | None = None,
     precision: float | None = None,
     labels: Labels | None = None,
@@ -56,6 +59,7 @@ def check(
     Args:
         model: A model's folder or Hugging Face name, or several for an ensemble.
         files: Text files, Markdown, Word files, recordings, folders of them, or `-` for standard input.
+        fix: Also give each text as `corrected`, with the confident suggestions in place. No file is changed.
         threshold: The probability from which a token is marked, in place of the model's own.
         precision: Use the lowest threshold that had this precision on dev.
         labels: The class of each label of a model that was trained elsewhere, as for `load_detector`.
@@ -75,6 +79,7 @@ def checked_files(
     model: Models,
     files: StrPath | Sequence[StrPath],
     *,
+    fix: bool,
     threshold: float | None,
     precision: float | None,
     labels: Labels | None,
@@ -84,7 +89,7 @@ def checked_files(
     recogniser: str | None,
     device: str,
 ) -> Iterator[Checked]:
-    from gedprep.detect.essays import OtherLanguage, essay_language
+    from gedprep.detect.essays import OtherLanguage, corrected, essay_language
     from gedprep.serving.markup import MarkedUp, Part, markdown_parts
     from gedprep.serving.wording import described
 
@@ -93,6 +98,10 @@ def checked_files(
     detector = load_detector(model, device, labels=labels)
     threshold = detector.threshold_for(precision, threshold=threshold)
     usual_lang = essay_language("", detector.record, lang)
+    if fix and not detector.suggester:
+        summary.warn(
+            "this model has learnt no suggestions, so only spacing is corrected; train one on a table with edits"
+        )
     refusal = None
     while batch := list(islice(paths, _FILES_AT_ONCE)):
         heard = _transcripts([path for path in batch if _is_audio(path)], recogniser, usual_lang, detector)
@@ -115,7 +124,9 @@ def checked_files(
             summary.kept += 1
             summary.count("findings", times=len(findings))
             timed = [described(finding) | _times(heard.get(path), finding.start, finding.end) for finding in findings]
-            yield Checked(str(path), prose.original, timed, path in heard)
+            yield Checked(
+                str(path), prose.original, timed, path in heard, corrected(prose.original, findings) if fix else None
+            )
     if refusal and not summary.kept:
         raise refusal
     summary.report("check", None, "file")

@@ -34,10 +34,8 @@ class Document(MarkedUp):
         super().__init__(_annotation(fields))
         self._astral = [match.start() for match in _ASTRAL.finditer(self.original)]
 
-    def span(self, finding: Finding) -> tuple[int, int] | None:
+    def span(self, placed: Finding) -> tuple[int, int]:
         """In the client's UTF-16 units."""
-        if not (placed := self.in_original(finding)):
-            return None
         start, end = (at + bisect_left(self._astral, at) for at in (placed.start, placed.end))
         return start, end
 
@@ -73,9 +71,10 @@ def response(
     sentences = [(offsets[0][0], offsets[-1][1]) for _, offsets in essay.sentences]
     matches = []
     for finding in findings:
-        if (span := document.span(finding)) and _enabled(rule := _rule(finding), fields):
+        if (placed := document.in_original(finding)) and _enabled(rule := _rule(finding), fields):
             sentence = sentences[bisect_right(sentences, finding.start, key=lambda span: span[0]) - 1]
-            matches.append(_match(finding, span, document.text, sentence) | {"rule": rule})
+            more = {"replacements": [{"value": suggestion} for suggestion in placed.suggestions], "rule": rule}
+            matches.append(_match(finding, document.span(placed), document.text, sentence) | more)
     return {
         "software": software,
         "warnings": {"incompleteResults": False},
@@ -127,7 +126,6 @@ def _match(finding: Finding, span: tuple[int, int], text: str, sentence: tuple[i
     return {
         "message": message_of(finding) + ("." if finding.type == SPACING else f" ({finding.probability:.0%} likely)."),
         "shortMessage": message_of(finding),
-        "replacements": [{"value": suggestion} for suggestion in finding.suggestions],
         "offset": span[0],
         "length": span[1] - span[0],
         "context": {"text": context, "offset": units(before), "length": units(finding.text)},

@@ -49,9 +49,13 @@ class MarkedUp:
             return None
         start = first[1] + (0 if first[2].is_markup else finding.start - first[0])
         end = last[1] + (len(last[2].original) if last[2].is_markup else finding.end - last[0])
-        if finding.type == SPACING and self.original[start:end] != finding.text:
-            return None
-        return replace(finding, start=start, end=end, text=self.original[start:end])
+        if self.original[start:end] == finding.text:
+            return replace(finding, start=start, end=end)
+        # A suggestion would take the markup's place too.
+        unsuggested = replace(
+            finding, start=start, end=end, text=self.original[start:end], suggestions=[], confident=False
+        )
+        return None if finding.type == SPACING else unsuggested
 
 
 def markdown_parts(text: str) -> Iterator[Part]:

@@ -55,8 +55,8 @@ def _shown(text: str) -> str:
 
 
 def _advice(finding: dict[str, Any]) -> str:
-    suggestions = " or ".join(f'"{suggestion}"' for suggestion in finding["suggestions"])
-    return _shown(f'    "{finding["text"]}": {finding["message"]}.' + (f" Write {suggestions}" if suggestions else ""))
+    advice = ", or ".join(f'write "{new.strip()}"' if new.strip() else "remove it" for new in finding["suggestions"])
+    return _shown(f'    "{finding["text"].strip()}": {finding["message"]}. {advice[:1].upper()}{advice[1:]}'.rstrip())
 
 
 def _note(finding: dict[str, Any]) -> str:

@@ -1,11 +1,16 @@
 """What can be said of a word without its sentence: whether the language has it, its lemma, and its stem."""
 
+import re
 from functools import cache, lru_cache
+from itertools import islice
 
 LIBRARIES = ("simplemma", "snowballstemmer", "wordfreq")
 # The libraries' codes for a language, where they are not ours.
 _SIMPLEMMA = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "sh": "hbs"}
 _WORDFREQ = {"hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
+# wordfreq folds case, and so writes `ß` and `ς` as these.
+_MAY_BE_FOLDED = {"de": "ss", "el": "σ$"}
+_MOST_FREQUENT = 50_000
 _SNOWBALL = {
     "ca": "catalan",
     "cs": "czech",
@@ -74,3 +79,14 @@ class WordList:
 @cache
 def word_list(lang: str) -> WordList:
     return WordList(lang)
+
+
+@cache
+def word_frequencies(lang: str) -> list[tuple[str, int]]:
+    """wordfreq's commonest words in lower case, each with its uses in ten million. Empty for a language it lacks."""
+    from wordfreq import available_languages, get_frequency_list
+
+    counted, folded = _WORDFREQ.get(lang, lang), _MAY_BE_FOLDED.get(lang)
+    bands = get_frequency_list(counted) if counted in available_languages() else []
+    words = ((word, round(10 ** (7 - centibels / 100))) for centibels, band in enumerate(bands) for word in band)
+    return [entry for entry in islice(words, _MOST_FREQUENT) if not (folded and re.search(folded, entry[0]))]

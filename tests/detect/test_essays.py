@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 import gedprep
 from gedprep import GedprepError
 from gedprep.core.classes import SCHEMES
-from gedprep.detect.essays import findings_in
-from gedprep.text.tokenizer import tokenize
+from gedprep.detect.essays import Prediction, marks_in
 
 ESSAY = "😀\r\nThey was late. He is the busy.\r\n\r\nCafe\u0301\rWe are old."
 PIECES = [
@@ -90,8 +89,8 @@ def test_threads_get_what_one_caller_does(detector):
 )
 def test_neighbours_of_one_error_are_one_finding(classes, types, expected):
     numbers, probabilities = np.array([SCHEMES[classes].index(name) for name in types]), np.array([6, 9, 7, 1, 5]) / 10
-    findings = findings_in("a b c d e", tokenize("a b c d e"), probabilities, numbers, 0.5, SCHEMES[classes])
-    assert [(finding.text, finding.probability) for finding in findings] == expected
+    marks = marks_in(Prediction(probabilities, numbers), 0.5, SCHEMES[classes])
+    assert [(" ".join("abcde"[mark.first : mark.stop]), mark.probability) for mark in marks] == expected
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ WITHOUT_TORCH = """
 import sys
 sys.modules.update(torch=None, transformers=None, onnx=None)
 import gedprep
-print([finding.text for finding in gedprep.load_detector(sys.argv[1]).check("They was late.")])
+print([(each.text, each.suggestions[0]) for each in gedprep.load_detector(sys.argv[1]).check("They was late.")])
 print(next(gedprep.predict(sys.argv[1], sys.argv[2]).rows())["in_training"])
 import gedprep.serving.app, gedprep.serving.checking
 """
@@ -54,10 +54,12 @@ def test_the_card_s_own_example_gives_our_probabilities(trained, command, tmp_pa
     words, theirs, _ = zip(*printed, strict=True)
     np.testing.assert_allclose(theirs, probabilities(trained, [words]), atol=1e-5)
     np.testing.assert_allclose(probabilities(tmp_path / "hf"), probabilities(trained), atol=0.02)
+    assert gedprep.load_detector(tmp_path / "hf").fix("They was the late.") == "They were late."
     for fact in (
         "rows of `t.parquet`",
         "For tests only.",
         "F0.5",
+        "words and corrections of the training data",
         f"at least {gedprep.load_detector(trained).threshold}",
     ):
         assert fact in card
@@ -80,7 +82,7 @@ def test_onnx_runs_without_torch(trained, int8):
     done = subprocess.run(
         [sys.executable, "-c", WITHOUT_TORCH, int8, trained.parent / "t.parquet"], capture_output=True, text=True
     )
-    assert (done.returncode, done.stdout.split()) == (0, ["['was']", "True"]), done.stderr
+    assert (done.returncode, done.stdout.splitlines()) == (0, ["[('was', 'were')]", "True"]), done.stderr
 
 
 def test_what_cannot_be_exported_is_refused_with_the_reason(

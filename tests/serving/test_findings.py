@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import gedprep
 from gedprep.core.classes import SCHEMES
-from gedprep.detect.essays import Finding, essay_findings, split_essay
+from gedprep.detect.essays import Finding, Prediction, essay_findings, split_essay
 from gedprep.serving.markup import MarkedUp, markdown_parts
 from gedprep.serving.wording import message_of
 from gedprep.text.written_words import IgnoredWords
@@ -51,7 +51,9 @@ def findings(text, marks, ignore=(), lang="en"):
     """Those of a model that gives these tokens these operations."""
     essay = split_essay(text, lang).ignoring(IgnoredWords(ignore).spans(text))
     predictions = [
-        (np.array([token in marks for token in tokens], float), [SCHEMES[4].index(marks.get(t, "R")) for t in tokens])
+        Prediction(
+            np.array([token in marks for token in tokens], float), [SCHEMES[4].index(marks.get(t, "R")) for t in tokens]
+        )
         for tokens, _ in essay.sentences
     ]
     return [(each.text, *each.suggestions) for each in essay_findings(essay, predictions, 0.5, SCHEMES[4])]
@@ -137,12 +139,17 @@ def test_the_command_gives_messages_and_suggestions_and_ignores_words(detector, 
 
 
 @pytest.mark.parametrize(
-    ("name", "message"),
+    ("about", "message"),
     [
-        ("SPELL", "This may be wrong: spelling"),
-        ("DET", "This word may be wrong, or something may be missing before it: determiner"),
-        ("M:DET", "Something may be missing here: determiner"),
+        (["SPELL"], "This may be a spelling mistake"),
+        (["DET"], "This word may be wrong, or something may be missing before it: determiner"),
+        (["DET", True], "A determiner may be missing here"),
+        (["M:VERB:TENSE"], "An auxiliary verb may be missing here"),
+        (["R:VERB:TENSE"], "This may be the wrong verb tense"),
+        (["U:PUNCT"], "This punctuation mark may be unnecessary"),
+        ([None, False, [""]], "This may be unnecessary"),
+        (["Wci", False], "This may be wrong: Wci"),
     ],
 )
-def test_a_message_says_no_more_than_the_type_tells(name, message):
-    assert message_of(Finding(0, 1, "a", 0.5, name)) == message
+def test_a_message_says_no_more_than_the_model_can_tell(about, message):
+    assert message_of(Finding(0, 1, "a", 0.5, *about)) == message

@@ -18,15 +18,16 @@ from gedprep.detect.runtimes.own_network import NetworkDetector
 
 
 class SubwordLogits(nn.Module):
-    """Without a `head`, `model` is a whole token classifier."""
+    """Without a `head`, `model` is a whole token classifier. The states of any `layers` are a second output."""
 
-    def __init__(self, model: Any, head: nn.Module | None) -> None:
+    def __init__(self, model: Any, head: nn.Module | None, layers: Sequence[int]) -> None:
         super().__init__()
-        self.model, self.head = model, head
+        self.model, self.head, self.layers = model, head, layers
 
-    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        output = self.model(input_ids=input_ids, attention_mask=attention_mask)
-        return output.logits if self.head is None else self.head(output.last_hidden_state)
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        output = self.model(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=bool(self.layers))
+        logits = output.logits if self.head is None else self.head(output.last_hidden_state)
+        return (logits, torch.cat([output.hidden_states[at] for at in self.layers], -1)) if self.layers else (logits,)
 
 
 class Classifier(NamedTuple):
@@ -38,9 +39,11 @@ class Classifier(NamedTuple):
 
 
 def as_classifier(detector: Detector, name: str) -> Classifier:
+    layers = detector.suggester.layers if detector.suggester else ()
     if isinstance(detector, HuggingFaceDetector):
         assert isinstance(detector.splitter, HuggingFaceSplitter)
-        return Classifier(SubwordLogits(detector.model, None).eval(), detector.splitter, detector.label_classes, name)
+        logits = SubwordLogits(detector.model, None, layers).eval()
+        return Classifier(logits, detector.splitter, detector.label_classes, name)
     if not isinstance(detector, NetworkDetector):
         raise input_error(name, None, "it is an ONNX export already; export the model that it came from")
     network = detector.network
@@ -49,7 +52,7 @@ def as_classifier(detector: Detector, name: str) -> Classifier:
     if detector.columns:
         columns = ", ".join(detector.columns)
         raise input_error(name, None, f"it reads the feature columns {columns}, and an export can read only text")
-    logits = SubwordLogits(network.encoder, network.heads[0]).eval()
+    logits = SubwordLogits(network.encoder, network.heads[0], layers).eval()
     return Classifier(logits, network.reader, range(detector.classes), detector.settings.encoder)
 
 

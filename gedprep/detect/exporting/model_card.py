@@ -15,6 +15,11 @@ _TERMS = (
     "The terms of the training data and of the encoder apply. Many learner corpora, such as FCE and Write & Improve, "
     "allow only non-commercial research: read their licences before you share or deploy this model."
 )
+_SUGGESTIONS = (
+    "With gedprep's `check`, findings have a type and suggestions. These come from `suggestions.json` and "
+    "`suggestions.safetensors`, which hold words and corrections of the training data, names included, and counts of "
+    "its word sequences. An ONNX graph has a second output for them, `states`."
+)
 _INPUTS = {
     "natural": "Give the tokenizer ordinary text. A word's subwords are those whose offsets overlap it.",
     "spaced": "Give the tokenizer the tokens joined by spaces. A word's subwords are those whose offsets overlap it.",
@@ -58,6 +63,7 @@ def model_card(detector: Detector, classifier: Classifier, about: Mapping[str, A
         "Scores": _scores(record, about["precision"]),
         "Threshold": f"A word is marked when its probability of an error, 1 minus that of `c` (correct), is at least "
         f"{detector.threshold}. The labels are, in order: {names}. A missing word is marked on the word after the gap.",
+        "Suggestions": _SUGGESTIONS if detector.suggester else "This model makes none.",
         "From subwords to words": f"{_INPUTS[layout.spacing]} A word's logits are {_POOLINGS[layout.pooling][0]}. "
         f"The model reads {read}, and at most {layout.window} subwords.{context}",
         "Use": _ONNX_USE if about["runtime"] == "onnx" else _example(classifier, detector.threshold),

@@ -8,7 +8,7 @@ import torch
 from gedprep.core.errors import GedprepError
 from gedprep.detect.exporting.classifier import Classifier
 from gedprep.detect.models.encoders import loading
-from gedprep.detect.runtimes.onnx_runtime import GRAPH, TOKENIZER
+from gedprep.detect.runtimes.onnx_runtime import GRAPH, OUTPUTS, TOKENIZER
 
 _OPSET = 20
 
@@ -20,6 +20,7 @@ def save_onnx(classifier: Classifier, folder: Path) -> None:
     reader.backend.save(str(folder / TOKENIZER))
     [padded] = reader.reading(reader.split([["a", "b", "c"], ["a"]]), 512, together=True).batches
     names, axes = ["input_ids", "attention_mask"], {0: "sentences", 1: "subwords"}
+    outputs = OUTPUTS[: 1 + bool(network.layers)]
     try:
         # What the tracer warns of is checked afterwards, on other shapes.
         with loading(classifier.base), warnings.catch_warnings(action="ignore"), torch.no_grad():
@@ -29,8 +30,8 @@ def save_onnx(classifier: Classifier, folder: Path) -> None:
                 tuple(map(torch.from_numpy, padded)),
                 str(folder / GRAPH),
                 input_names=names,
-                output_names=["logits"],
-                dynamic_axes=dict.fromkeys([*names, "logits"], axes),
+                output_names=outputs,
+                dynamic_axes=dict.fromkeys([*names, *outputs], axes),
                 opset_version=_OPSET,
                 dynamo=False,
             )

@@ -79,11 +79,26 @@ class Network(nn.Module, ABC):
                 loss = loss + code.weight * misses.square().sum()
         return loss
 
-    def logits(self, batch: Sequence[Example]) -> torch.Tensor:
-        states = self.states(batch)[0]
+    def logits(self, batch: Sequence[Example], layers: Sequence[int] = ()) -> torch.Tensor:
+        """And in further columns, the states of `layers`."""
+        states, inner = self.states_and_layers(batch, layers)
         # In bfloat16, calibration would not carry over into the weights exactly, and probabilities would tie.
         with torch.autocast(states.device.type, enabled=False):
-            return self.heads[0](states.float())
+            return torch.cat([self.heads[0](states.float()), inner.float()], -1)
+
+    def states_and_layers(self, batch: Sequence[Example], layers: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Unless a network says otherwise, its states are its only layer."""
+        states = self.states(batch)[0]
+        return states, states if layers else states[:, :0]
+
+    @property
+    def suggestion_layers(self) -> list[int]:
+        """Those from which suggestions are learnt."""
+        return [-1]
+
+    def word_vectors(self, words: Sequence[str]) -> torch.Tensor:
+        """A row for each word, with no columns unless the network has pretrained vectors for any word."""
+        return torch.zeros(len(words), 0)
 
     @torch.no_grad()
     def calibrate(self, scale: float, shift: float) -> None:

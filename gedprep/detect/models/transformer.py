@@ -1,5 +1,6 @@
 """A pretrained encoder, fine-tuned with an output layer on each token."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -77,8 +78,25 @@ class Transformer(Network):
         return [list(same) for _, same in groupby(places, lambda place: id(examples[place].inputs.ids))]
 
     def states(self, batch: Sequence[Example]) -> tuple[torch.Tensor, float]:
-        states = self.dropout(self.reader.token_states(self.encoder, [example.inputs for example in batch]))
-        return torch.cat([states.float(), *self.feature_vectors(batch)], -1), 0.0
+        return self.states_and_layers(batch, ())[0], 0.0
+
+    def states_and_layers(self, batch: Sequence[Example], layers: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
+        read = self.reader.token_states(self.encoder, [example.inputs for example in batch], layers and [-1, *layers])
+        size = self.encoder.config.hidden_size
+        return torch.cat([self.dropout(read[:, :size]).float(), *self.feature_vectors(batch)], -1), read[:, size:]
+
+    @property
+    def suggestion_layers(self) -> list[int]:
+        """The last knows little but whether a word is wrong; those below it, which word would fit."""
+        depth = self.encoder.config.num_hidden_layers
+        return sorted({math.ceil(share * depth) for share in (0.5, 0.75, 1)})
+
+    def word_vectors(self, words: Sequence[str]) -> torch.Tensor:
+        """The mean of each word's subwords, as it is cut after another word."""
+        table = self.encoder.get_input_embeddings().weight.detach().cpu()
+        split = self.reader.split([["a", word] for word in words])
+        means = [table[ids[starts[1] : ends[1]]].mean(0, keepdim=True) for ids, starts, ends in split]
+        return torch.cat([table[:0], *means])
 
     def save_files(self, folder: Path) -> None:
         self.encoder.config.save_pretrained(folder / _ENCODER_FOLDER)

@@ -9,7 +9,7 @@ from gedprep.core.classes import SCHEMES
 from gedprep.core.errors import GedprepError
 from gedprep.corpora.overlap.seen_rows import SeenRows
 from gedprep.detect.context import Context
-from gedprep.detect.detector import Detector, error_probabilities, knows_all_rows
+from gedprep.detect.detector import Detector, Outputs, error_probabilities, knows_all_rows
 from gedprep.table import Row
 
 _JOINED = ("feature_steps", "inputs", "ancestors")
@@ -17,7 +17,10 @@ _JOINED = ("feature_steps", "inputs", "ancestors")
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Ensemble(Detector):
-    """The mean of its members' probabilities, and of their thresholds. If their classes differ, it has two."""
+    """The mean of its members' probabilities, and of their thresholds. If their classes differ, it has two.
+
+    Its suggestions are those of the first member that has any.
+    """
 
     members: Sequence[Detector]
 
@@ -52,13 +55,21 @@ class Ensemble(Detector):
             dev_rows=SeenRows.union(dev_rows) if dev_rows else None,
             columns=sorted({column for member in members for column in member.columns}),
             context=context,
+            suggester=next((member.suggester for member in members if member.suggester), None),
             precision="+".join(sorted({member.precision for member in members})),
             libraries=sorted({library for member in members for library in member.libraries}),
         )
 
-    def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
-        each = [member.class_probabilities(list(map(member.context.within, rows))) for member in self.members]
-        return [np.mean([self._folded(matrix) for matrix in matrices], 0) for matrices in zip(*each, strict=True)]
+    def outputs(self, rows: Sequence[Row], layers: Sequence[int] = ()) -> list[Outputs]:
+        suggesting = [member.suggester for member in self.members].index(self.suggester)
+        each = [
+            member.outputs(list(map(member.context.within, rows)), layers if number == suggesting else ())
+            for number, member in enumerate(self.members)
+        ]
+        return [
+            Outputs(np.mean([self._folded(output.probabilities) for output in row], 0), row[suggesting].states)
+            for row in zip(*each, strict=True)
+        ]
 
     def _folded(self, matrix: np.ndarray) -> np.ndarray:
         return matrix if self.classes > 2 else np.stack([matrix[:, 0], error_probabilities(matrix)], 1)

@@ -31,14 +31,16 @@ class HuggingFaceDetector(SubwordClassifier):
         self.model.to(self.hardware.device).eval()
         self.precision = self.hardware.precision
 
-    def subword_logits(self, batches: Sequence[tuple[np.ndarray, np.ndarray]]) -> Iterable[np.ndarray]:
-        device = self.hardware.device
+    def subword_outputs(
+        self, batches: Sequence[tuple[np.ndarray, np.ndarray]], layers: Sequence[int]
+    ) -> Iterable[Sequence[np.ndarray]]:
+        device, kept = self.hardware.device, []
         with torch.no_grad(), self.hardware.autocast():
-            outputs = [
-                self.model(input_ids=on_device(ids, device), attention_mask=on_device(mask, device)).logits
-                for ids, mask in batches
-            ]
-        return [output.float().cpu().numpy() for output in outputs]
+            for ids, mask in batches:
+                inputs = {"input_ids": on_device(ids, device), "attention_mask": on_device(mask, device)}
+                output = self.model(**inputs, output_hidden_states=bool(layers))
+                kept.append([output.logits, *(output.hidden_states[at] for at in layers)])
+        return [[tensor.float().cpu().numpy() for tensor in tensors] for tensors in kept]
 
 
 def load_classifier(

@@ -19,6 +19,7 @@ from gedprep.detect.runtimes.subword_classifier import SubwordClassifier
 from gedprep.detect.subwords import Layout, SubwordSplitter
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
+OUTPUTS = ["logits", "states"]
 _BATCH_TOKENS = 256
 
 
@@ -26,14 +27,17 @@ _BATCH_TOKENS = 256
 class OnnxDetector(SubwordClassifier):
     session: Any
 
-    def subword_logits(self, batches: Sequence[tuple[np.ndarray, np.ndarray]]) -> Iterable[np.ndarray]:
+    def subword_outputs(
+        self, batches: Sequence[tuple[np.ndarray, np.ndarray]], layers: Sequence[int]
+    ) -> Iterable[Sequence[np.ndarray]]:
+        def run(batch: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
+            # The graph has the suggester's layers as its second output.
+            return self.session.run(OUTPUTS[: 1 + bool(layers)], {"input_ids": batch[0], "attention_mask": batch[1]})
+
         # A small batch to each core is faster than each batch spread over all of them.
         limit = os.environ.get("OMP_NUM_THREADS", "")
         with ThreadPoolExecutor((int(limit) if limit.isdecimal() else 0) or cpu_count()) as threads:
-            return list(threads.map(self._run, batches))
-
-    def _run(self, batch: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        return self.session.run(None, {"input_ids": batch[0], "attention_mask": batch[1]})[0]
+            return list(threads.map(run, batches))
 
 
 def load_onnx(folder: Path, card: dict[str, Any], device: str) -> OnnxDetector:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gedprep.detect.detector import Detector, by_row, softmax
+from gedprep.detect.detector import Detector, Outputs, by_row, softmax
 from gedprep.detect.subwords import SubwordSplitter
 from gedprep.table import Row
 
@@ -19,15 +19,18 @@ class SubwordClassifier(Detector):
     batch_tokens: int
 
     @abstractmethod
-    def subword_logits(self, batches: Sequence[tuple[np.ndarray, np.ndarray]]) -> Iterable[np.ndarray]:
-        """For each matrix of ids with its mask, an array of sentences by subwords by labels."""
+    def subword_outputs(
+        self, batches: Sequence[tuple[np.ndarray, np.ndarray]], layers: Sequence[int]
+    ) -> Iterable[Sequence[np.ndarray]]:
+        """For each matrix of ids with its mask: the logits, as sentences by subwords by labels, and then any states."""
 
-    def class_probabilities(self, rows: Sequence[Row]) -> list[np.ndarray]:
+    def outputs(self, rows: Sequence[Row], layers: Sequence[int] = ()) -> list[Outputs]:
         batches, places, counts = self.splitter.reading(self.splitter.split_rows(rows), self.batch_tokens)
-        subwords = np.concatenate([batch.reshape(-1, batch.shape[-1]) for batch in self.subword_logits(batches)])[
-            places
-        ]
+        joined = (np.concatenate(arrays, -1) for arrays in self.subword_outputs(batches, layers))
+        subwords = np.concatenate([batch.reshape(-1, batch.shape[-1]) for batch in joined])[places]
         # After a linear layer, the mean of logits is what the mean of states gave in training.
-        logits = np.add.reduceat(subwords, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
+        means = np.add.reduceat(subwords, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
+        logits, states = np.hsplit(means, [len(self.label_classes)])
         folded = softmax(logits) @ np.eye(self.classes, dtype=np.float32)[list(self.label_classes)]
-        return by_row(folded, [len(row["tokens"]) for row in rows])
+        lengths = [len(row["tokens"]) for row in rows]
+        return list(map(Outputs, by_row(folded, lengths), by_row(states, lengths)))

@@ -106,8 +106,12 @@ def _usable(
     teacher: str | None = None,
 ) -> Iterator[pa.Table]:
     table = selection.table
-    typed = ["error_types", "edits"] if classes != 2 else []
-    optional = [*typed, teacher, *table.correction_columns & {"agreement", "voters"}]
+    optional = [
+        "edits",
+        "error_types" if classes != 2 else None,
+        teacher,
+        *table.correction_columns & {"agreement", "voters"},
+    ]
     checked = ["id", "tokens", "labels", *(name for name in optional if name and name in table.columns)]
     grouping, identifying = grouping_columns(table), [name for name in seen_rows.COLUMNS if name in table.columns]
     for batch in batches_in_context(selection, [*checked, *columns, *grouping, *identifying], context):

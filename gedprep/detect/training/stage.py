@@ -122,6 +122,7 @@ def _train(
     from gedprep.detect.runtimes.model_folder import save_model
     from gedprep.detect.training.building import continued_detector, new_detector
     from gedprep.detect.training.runs import fit
+    from gedprep.detect.training.suggestions import learn_suggestions
 
     every_table = corpora if dev_table is None else [*corpora, dev_table]
     hardware, classes = processes.hardware.with_precision(chosen.precision), run["classes"]
@@ -166,6 +167,8 @@ def _train(
         about_data["has_unknown_rows"] = not teachers_known or bool(detector.record.get("has_unknown_rows"))
         about_data["dev_rows_in_train"] = dev_overlap(dev_rows, seen, summary)
         about_run = fit(detector, train_rows, dev_rows, processes.gathered(work.folder)[0], processes, summary)
+        # Every process learns them, since one that waited for the first could time out.
+        about_run |= learn_suggestions(detector, train_rows, dev_rows, about_data["languages"], summary)
         detector.dev_rows = SeenRows.of(
             dev_rows.rows(*seen_rows.COLUMNS), corpora if dev_table is None else [dev_table]
         )

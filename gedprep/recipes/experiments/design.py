@@ -82,7 +82,8 @@ def _resolved(document: dict[str, Any], changes: Mapping[str, Any], chosen: Coll
     document, overrides = substituted(variables, [document, {"name": "train"}], changes)
     del overrides["name"]
     shared = {key: document.pop(key) for key in ("preset", "classes") if key in document}
-    settings = document.pop("set", {})
+    # Suggestions change no score, so only a model that is kept needs them.
+    settings = {"suggestions": document.get("keep_models", False), **document.pop("set", {})}
     document["variant"] = [
         {**shared, **variant, "set": {**settings, **variant.get("set", {}), **overrides}}
         for variant in document["variant"]
