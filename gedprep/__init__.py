@@ -113,7 +113,14 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'gedprep' has no attribute {name!r}")
-        return pkgutil.resolve_name(f"gedprep.{_MODULE_OF[name]}:{name}")
+        from gedprep.core.remote.boundary import takes_addresses
+
+        member = pkgutil.resolve_name(f"gedprep.{_MODULE_OF[name]}:{name}")
+        if not isinstance(member, type):
+            member = takes_addresses(member)
+            # Where pickle looks for it.
+            member.__module__ = __name__
+        return member
 
 
 def __dir__() -> list[str]:

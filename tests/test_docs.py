@@ -25,7 +25,7 @@ SAMPLE = ROOT / "gedprep/sample"
 BLOCK = re.compile(r"^```(sh|python|toml|output)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 # These need a corpus, a program or a machine that the tests lack, or have a test of their own. Their flags are checked.
-NOT_RUN = re.compile(r"pipelines/|--scheduler|collect |corrections\.csv|SLURMCluster|--timings|gedprep demo")
+NOT_RUN = re.compile(r"pipelines/|s3://|--scheduler|collect |corrections\.csv|SLURMCluster|--timings|gedprep demo")
 NEED_CORPORA = {"measurements.md"}
 # So that it needs no download, or runs in seconds.
 IN_MINIATURE = {

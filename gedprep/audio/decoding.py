@@ -12,6 +12,7 @@ import numpy as np
 from gedprep.audio.channels import mono
 from gedprep.audio.errors import END_TOLERANCE_S, MAX_HOURS, NO_SEGMENT, TOO_LONG, AudioError, Silence
 from gedprep.audio.packets import packet_seconds, read_packets
+from gedprep.core import remote
 from gedprep.core.files import StrPath
 
 __all__ = ["AUDIO_SUFFIXES", "SAMPLE_RATE", "AudioError", "audio_seconds", "read_audio"]
@@ -29,8 +30,8 @@ _UNKNOWN_FRAMES = 2**63 - 1
 
 def read_audio(path: StrPath, start: float | None = None, end: float | None = None) -> np.ndarray:
     """Mono float32 samples at SAMPLE_RATE, of the whole file or from `start` to `end` seconds."""
-    with _opened(Path(path)) as file:
-        blocks = read_packets(Path(path), start or 0, end) if file is None else _blocks(path, file, start or 0, end)
+    with _opened(path := remote.fetched(path)) as file:
+        blocks = read_packets(path, start or 0, end) if file is None else _blocks(path, file, start or 0, end)
         samples = np.concatenate([np.empty(0, np.float32), *_resampled(blocks)])
     if not np.isfinite(samples).all():
         raise AudioError(path, "cannot be decoded")
@@ -40,8 +41,8 @@ def read_audio(path: StrPath, start: float | None = None, end: float | None = No
 
 
 def audio_seconds(path: StrPath) -> float:
-    with _opened(Path(path)) as file:
-        return packet_seconds(Path(path)) if file is None else file.frames / file.samplerate
+    with _opened(path := remote.fetched(path)) as file:
+        return packet_seconds(path) if file is None else file.frames / file.samplerate
 
 
 def _resampled(blocks: Iterable[tuple[np.ndarray, int]]) -> Iterator[np.ndarray]:

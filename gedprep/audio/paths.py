@@ -3,29 +3,32 @@
 import os
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from gedprep.core import remote
+from gedprep.core.addresses import named
 from gedprep.core.errors import input_error
 from gedprep.core.files import StrPath
 
 
 def audio_path(written: str, folder: StrPath = ".") -> Path:
     """Where a path in a sheet or a table leads. One that was written on Windows has backslashes."""
-    return Path(os.path.normpath(Path(folder).absolute() / Path(written.replace("\\", "/")).expanduser()))
+    path = remote.located(written.replace("\\", "/")).expanduser()
+    return remote.located(os.path.normpath(Path(folder).absolute() / path))
 
 
 @dataclass(frozen=True)
 class Move:
     """What was in the folder `old` is now in `new`."""
 
-    old: Path = Path()
-    new: Path = Path()
+    old: PurePath = Path()
+    new: PurePath = Path()
 
     def __call__(self, stored: str | None) -> str | None:
         if not stored:
             return stored
         path = audio_path(stored)
-        return str(self.new / path.relative_to(self.old) if path.is_relative_to(self.old) else path)
+        return named(str(self.new / path.relative_to(self.old) if path.is_relative_to(self.old) else path))
 
 
 def likeliest_move(stored: set[str], root: Path) -> Move:
@@ -39,4 +42,6 @@ def likeliest_move(stored: set[str], root: Path) -> Move:
         raise input_error(
             root, None, f"--audio-root holds none of the recordings, such as {audio_path(min(stored)).name}"
         )
-    return Move(min(hits, key=lambda old: (-hits[old], len(old.parts), old), default=root), root)
+    likeliest = min(hits, key=lambda old: (-hits[old], len(old.parts), old), default=root)
+    # A cluster's worker would fetch a `Path`, with all that is in it.
+    return Move(PurePath(likeliest), PurePath(root))

@@ -6,6 +6,7 @@ import click
 
 import gedprep
 from gedprep.cli import options
+from gedprep.core import remote
 
 device = click.option(
     "--device", default="auto", show_default=True, metavar="NAME", help="Run here: auto, cpu, cuda, cuda:N or mps."
@@ -79,4 +80,5 @@ def predict(models: tuple[str, ...], input: str, output: str, **arguments: Any) 
 def experiment(config: str, output: str, **arguments: Any) -> None:
     """Train and score a TOML file's variants over folds and seeds."""
 
-    click.echo(gedprep.experiment(config, output, **arguments).joinpath("results.md").read_text("utf-8"), nl=False)
+    folder = remote.located(gedprep.experiment(config, output, **arguments))
+    click.echo((folder / "results.md").read_text("utf-8"), nl=False)

@@ -13,6 +13,8 @@ from typing import Any
 import click
 
 from gedprep._version import VERSION
+from gedprep.core import remote
+from gedprep.core.addresses import addresses_in, keep_secret, named
 from gedprep.core.errors import GedprepError
 from gedprep.core.own_process import claim_process
 from gedprep.core.printing import printable_lines
@@ -35,6 +37,8 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        for address in (address for arg in args for address in addresses_in(arg)):
+            keep_secret(address)
         if args[0] not in self._locations and not args[0].startswith("-") and not ctx.resilient_parsing:
             ctx.fail(f"No such command {args[0]!r}; the commands are {', '.join(self._locations)}.")
         name, command, rest = super().resolve_command(ctx, args)
@@ -44,15 +48,20 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            # One session for the whole command, which may go on to read what a function wrote.
+            with remote.session():
+                return super().invoke(ctx)
         except GedprepError as error:
             raise click.ClickException(printable_lines(error)) from None
+        except click.UsageError as error:
+            shown = named(error.format_message())
+            raise (error if shown == error.format_message() else click.UsageError(shown, error.ctx)) from None
         except BrokenPipeError:
             raise
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else str(error)
             raise click.ClickException(
-                printable_lines(f"{error.filename}: {cause}" if error.filename else cause)
+                printable_lines(named(f"{error.filename}: {cause}" if error.filename else cause))
             ) from None
 
 

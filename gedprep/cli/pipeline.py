@@ -7,6 +7,7 @@ import click
 
 import gedprep
 from gedprep.cli import options
+from gedprep.core import remote
 
 
 @click.command()
@@ -33,7 +34,7 @@ def demo(output: str) -> None:
 def _print_reports(outputs: dict[str, Path]) -> None:
     from gedprep.recipes.plan import printed_report
 
-    for name, output in outputs.items():
+    for name, output in zip(outputs, map(remote.located, outputs.values()), strict=True):
         report = printed_report(output) if output.suffix == ".json" else output / "results.md"
         if report.is_file():
             click.echo(f"\n{name}\n{report.read_text(encoding='utf-8')}", nl=False)

@@ -8,6 +8,7 @@ import click
 
 import gedprep
 from gedprep.cli import options, stats
+from gedprep.core import remote
 
 
 @click.command(short_help="Write a web page of statistics and marked sentences.")
@@ -49,7 +50,7 @@ def report(tables: tuple[str, ...], output: str, **arguments: Any) -> None:
     named: dict[str, list[str]] = {}
     for argument, default in zip(tables, sources.default_names(tables), strict=True):
         name, _, path = argument.partition("=")
-        if not (name and path) or Path(argument).exists():
+        if not (name and path) or Path(argument).exists() or remote.is_remote(argument):
             name, path = default, argument
         # A shell expands neither * nor ~ after NAME=.
         matches = [] if Path(path).exists() else sorted(glob.glob(str(Path(path).expanduser())))  # noqa: PTH207

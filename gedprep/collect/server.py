@@ -7,6 +7,7 @@ from wsgiref.types import WSGIApplication
 from gedprep.collect.leasing import Leases
 from gedprep.collect.rules import Rules
 from gedprep.collect.store import StudyStore, default_store
+from gedprep.core import remote
 from gedprep.core.errors import GedprepError, require_extra
 from gedprep.core.files import StrPath, check_output
 from gedprep.core.summary import log
@@ -55,6 +56,8 @@ def collect_serve(
         columns: The manifest's column for each role that it names differently, such as `{"source": "transcript"}`.
         encoding: The manifest's encoding, if it is not UTF-8.
     """
+    for path in filter(remote.is_remote, filter(None, (manifest, store))):
+        raise GedprepError(f"{path}: the app keeps a live database, so it needs its manifest and store on a disk")
     require_extra("collect", "flask", "waitress", "soundfile")
     from waitress import create_server
 

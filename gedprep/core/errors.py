@@ -4,9 +4,14 @@ import importlib.util
 import os
 from collections.abc import Iterable
 
+from gedprep.core.addresses import named
+
 
 class GedprepError(Exception):
     """Bad input or settings. The message names the cause and, where there is one, the fix."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*map(named, args))
 
 
 class Interrupted(GedprepError):

@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import platformdirs
-
+from gedprep.core import remote
+from gedprep.core.addresses import UNNAMED, cache_folder, named, remote_folder
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.scratch import scratch_folder
 
@@ -17,20 +17,24 @@ StrPath = str | os.PathLike[str]
 
 STANDARD_OUTPUT = Path("-")
 _HOW_TO_REPLACE = "remove it first or, for export, give --overwrite"
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
 _LONGEST_NAME, _LONGEST_PATH = 255, 3800
 
 
 def checked_path(given: StrPath) -> Path:
-    """Refuses what only looks like a path: an address, or a text that was passed in its place."""
-    path = Path(given)
+    """The path of an input, or of the fresh copy of one that has an address. Refuses a text passed in its place."""
+    path = remote.located(given)
     names = [os.fsencode(name) for name in path.parts]
     if any(len(name) > _LONGEST_NAME or b"\0" in name for name in names) or sum(map(len, names)) > _LONGEST_PATH:
-        raise GedprepError(f"expected a file's name, but this is no name that a file could have: {str(given)[:60]!r}…")
-    if names and _SCHEME.fullmatch(path.parts[0]):
-        address = str(given).replace(":/", "://", "://" not in str(given))
-        raise GedprepError(f"{address} is a URL, and gedprep reads and writes only local files; copy it yourself")
-    return path
+        shown = named(str(given))[:60]
+        raise GedprepError(f"expected a file's name, but this is no name that a file could have: {shown!r}…")
+    if path.is_relative_to(remote_folder() / UNNAMED):
+        raise GedprepError(f"{path} is on a host that you have not named; to allow it, add the host to GEDPREP_HOSTS")
+    return remote.fetched(path)
+
+
+def local_name(name: str) -> str:
+    """For a library that takes a model's name or its folder."""
+    return str(checked_path(name)) if remote.is_remote(name) else name
 
 
 def as_path(path: StrPath | None) -> Path | None:
@@ -60,7 +64,7 @@ class Ancestor:
     folder: Path = Path()
 
     def is_at(self, target: Path) -> bool:
-        places = [self.path.resolve(), (self.folder / self.path).resolve()]
+        places = [remote.located(self.path).resolve(), (self.folder / self.path).resolve()]
         if target in places:
             return True
         # If the file itself is found, this is only a copy.
@@ -73,8 +77,8 @@ class Ancestor:
             return hashlib.file_digest(stream, "sha256").hexdigest() == self.sha256
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("GEDPREP_CACHE") or platformdirs.user_cache_dir("gedprep"))
+# How a cluster's worker, which may not see our cache, comes by each file that `cached` has given.
+cached_elsewhere: dict[Path, tuple[Any, ...]] = {}
 
 
 def cached(name: str, fetch: Callable[[Path], object]) -> Path:
@@ -87,13 +91,19 @@ def cached(name: str, fetch: Callable[[Path], object]) -> Path:
         with FileLock(f"{path}.lock"):
             if not path.exists():
                 fetch(path)
+    cached_elsewhere[path.resolve()] = _shared_or_cached, (str(path.resolve()), name, fetch)
     return path.resolve()
 
 
+def _shared_or_cached(shared: str, name: str, fetch: Callable[[Path], object]) -> Path:
+    return Path(shared) if Path(shared).exists() else cached(name, fetch)
+
+
 def output_path(output: StrPath) -> Path:
-    if checked_path(output) == STANDARD_OUTPUT:
+    remote.fetch_output(output)
+    if (path := checked_path(output)) == STANDARD_OUTPUT:
         raise GedprepError("this output cannot go to standard output (-); name a file or folder")
-    return Path(output).resolve()
+    return path.resolve()
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path | Ancestor]) -> None:
@@ -103,7 +113,7 @@ def protect_inputs(output: Path, inputs: Iterable[Path | Ancestor]) -> None:
             if target.exists() and path.is_at(target):
                 raise GedprepError(f"{output} is what the input was made from; to replace it, {_HOW_TO_REPLACE}")
             continue
-        source = checked_path(path).resolve()
+        source = remote.located(path).resolve()
         if target == source or target in source.parents:
             raise GedprepError(f"writing {output} would overwrite the input {path}; choose another output")
         if source in target.parents:
@@ -132,6 +142,7 @@ def atomic_output(output: Path) -> Iterator[Path]:
         draft = scratch / output.name
         yield draft
         apply_umask(draft)
+        remote.publish(draft, output)
         draft.replace(output)
 
 

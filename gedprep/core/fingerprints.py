@@ -13,12 +13,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gedprep.core import remote
+from gedprep.core.addresses import named
 from gedprep.core.files import check_file
 
 
 @dataclass
 class Reads:
-    """What a stage read, by absolute path."""
+    """What a stage read, by absolute path or address."""
 
     # None for a file that was not there.
     hashes: dict[str, str | None] = field(default_factory=dict)
@@ -27,11 +29,11 @@ class Reads:
 
     def are_unchanged(self) -> bool:
         return all(
-            _names_hash(_search(Path(folder), pattern, suffixes)) == names
+            _names_hash(_search(remote.located(folder), pattern, suffixes)) == names
             for folder, pattern, suffixes, names in self.searches
         ) and all(
-            Path(path).exists() and _hash(Path(path)) == sha256 if sha256 else not Path(path).is_file()
-            for path, sha256 in self.hashes.items()
+            path.exists() and _hash(path) == sha256 if sha256 else not path.is_file()
+            for path, sha256 in zip(map(remote.fetched, self.hashes), self.hashes.values(), strict=True)
         )
 
 
@@ -51,7 +53,7 @@ def recording_reads() -> Iterator[Reads]:
 
 def fingerprint(value: object) -> str:
     """Of anything that JSON can hold. A `Path` counts as where it leads, however it was typed."""
-    return joint_hash([json.dumps(value, sort_keys=True, default=os.path.realpath)])
+    return joint_hash([json.dumps(named(value), sort_keys=True, default=os.path.realpath)])
 
 
 def joint_hash(texts: Iterable[str]) -> str:
@@ -63,7 +65,7 @@ def joint_hash(texts: Iterable[str]) -> str:
 
 def content_hash(path: Path) -> str:
     """SHA-256 of a file, or of the names and hashes of a folder's files."""
-    sha256 = _hash(path)
+    sha256 = _hash(path := remote.fetched(path))
     if reads := _reads.get():
         reads.hashes.setdefault(str(path.absolute()), sha256)
     return sha256
@@ -71,6 +73,7 @@ def content_hash(path: Path) -> str:
 
 def is_present(path: Path) -> bool:
     """Whether an optional input is there, such as a corpus's metadata."""
+    path = remote.fetched(path)
     present, reads = path.is_file(), _reads.get()
     if reads and (key := str(path.absolute())) not in reads.hashes:
         reads.hashes[key] = _hash(path) if present else None
@@ -87,12 +90,13 @@ def look_for(folder: Path, pattern: str, suffixes: Iterable[str] = ()) -> list[P
 
 
 def _search(folder: Path, pattern: str, suffixes: Sequence[str]) -> list[Path]:
+    remote.fetch_matches(folder, pattern)
     files = (path for path in folder.glob(pattern) if not suffixes or path.suffix.lower() in suffixes)
     return sorted(filter(Path.is_file, files))
 
 
 def _names_hash(files: Iterable[Path]) -> str:
-    return joint_hash(f"{file}\0" for file in files)
+    return joint_hash(f"{named(file)}\0" for file in files)
 
 
 def _hash(path: Path) -> str:

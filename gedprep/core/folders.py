@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from gedprep.core import remote
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import Ancestor, apply_umask, output_path, protect_inputs
 from gedprep.core.fingerprints import content_hash, fingerprint
+from gedprep.core.remote import LISTING
 from gedprep.core.scratch import scratch_folder
 from gedprep.core.summary import log
 
-LISTING = ".gedprep-files.json"
 _README = "README.md"
 # A change to any other file is damage, which writing it again mends.
 _EDITABLE = ("", ".md", ".tex", ".txt", ".csv", ".tsv", ".jsonl", ".m2", ".conllu", ".textgrid")
@@ -64,8 +65,8 @@ class FolderKind:
             files = {name: _edit_hash(draft / name) for name in _matching(draft, ["**/*"])}
             (draft / LISTING).write_text(json.dumps({"kind": self.name, "files": files}, indent=1) + "\n")
             apply_umask(draft)
-            ours = self._replaceable(folder)
-            if folder.exists() and not _holds_only(folder, {*ours, LISTING}):
+            ours = self._replaceable(remote.fetched(folder, again=True, as_it_stands=True))
+            if remote.is_remote(folder) or (folder.exists() and not _holds_only(folder, {*ours, LISTING})):
                 self._move_in(draft, folder, files, ours)
                 return
             if folder.exists():
@@ -105,15 +106,15 @@ class FolderKind:
 
     def _move_in(self, draft: Path, folder: Path, files: dict[str, str | None], ours: list[str]) -> None:
         """The user's files stay where they are. If we are killed here, old and new files are never mixed."""
-        # Readers open a folder by its JSON, so that goes first and comes last.
-        _remove_files(folder, sorted(ours, key=lambda name: not name.endswith(".json")))
-        for name in files:
-            if (folder / name).exists() and content_hash(folder / name) != content_hash(draft / name):
-                _set_aside(folder / name)
-        (draft / LISTING).replace(folder / LISTING)
-        for name in sorted(files, key=lambda name: name.endswith(".json")):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).replace(folder / name)
+        with remote.uploading(draft, folder) as move:
+            # Readers open a folder by its JSON, so that goes first and comes last.
+            _remove_files(folder, sorted(ours, key=lambda name: not name.endswith(".json")))
+            for name in files:
+                if (folder / name).exists() and content_hash(folder / name) != content_hash(draft / name):
+                    _set_aside(folder / name)
+            for name in [LISTING, *sorted(files, key=lambda name: name.endswith(".json"))]:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                move(name)
 
 
 def is_edited(path: Path, sha256: str | None) -> bool:
@@ -158,7 +159,7 @@ def _holds_only(folder: Path, names: set[str]) -> bool:
 
 def _remove_files(folder: Path, names: Iterable[str]) -> None:
     for name in names:
-        (folder / name).unlink(missing_ok=True)
+        remote.remove(folder / name)
         with suppress(OSError):
             for parent in Path(name).parents[:-1]:
                 (folder / parent).rmdir()
@@ -168,4 +169,5 @@ def _set_aside(path: Path) -> None:
     """For a file that `check` could not refuse, as when it came during the work, which is too dear to throw away."""
     names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
     kept = path.rename(next(name for name in names if not name.exists()))
+    remote.publish(kept, kept)
     log.warning(f"warning: {path} was in the way, and is now {kept.name}")

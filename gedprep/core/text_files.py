@@ -12,6 +12,7 @@ from typing import IO
 
 from xopen import xopen
 
+from gedprep.core import remote
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import check_file
 
@@ -102,7 +103,7 @@ def codec_for(path: Path, encoding: str | None) -> str:
     chosen: dict[bool, str] = {}
     for entry in (encoding or "").split(","):
         file, _, name = entry.strip().rpartition("=")
-        applies = not file or path.resolve() == Path(file).resolve() or path.name == file
+        applies = not file or path.resolve() == remote.located(file).resolve() or path.name == file
         if applies and (first := chosen.setdefault(bool(file), name)) != name:
             raise GedprepError(f"--encoding gives {path.name} both {first} and {name}; name a file, as in FILE={name}")
     name = chosen.get(True) or chosen.get(False) or "utf-8"

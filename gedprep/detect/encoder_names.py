@@ -3,6 +3,9 @@
 import re
 from pathlib import Path
 
+from gedprep.core import remote
+from gedprep.core.addresses import named
+
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 COLUMN = "column"
 _KINDS = ("elmo", "flair", COLUMN)
@@ -13,9 +16,13 @@ def located(encoder: str, base: Path = Path()) -> str:
     kind, name = encoder_parts(encoder)
     if kind == COLUMN:
         return encoder
-    paths = [Path(part.strip()).expanduser() for part in name.split(",")] if kind else [Path(name).expanduser()]
-    absolute = ",".join(str((base / path).resolve()) if (base / path).exists() else path.as_posix() for path in paths)
+    absolute = ",".join(_absolute(part, base) for part in (map(str.strip, name.split(",")) if kind else [name]))
     return f"{kind}:{absolute}" if kind else absolute
+
+
+def _absolute(name: str, base: Path) -> str:
+    path = remote.named_by_user(name).expanduser()
+    return named(str((base / path).resolve()) if remote.fetched(base / path).exists() else path.as_posix())
 
 
 def encoder_parts(encoder: str) -> tuple[str, str]:
@@ -26,4 +33,5 @@ def encoder_parts(encoder: str) -> tuple[str, str]:
 def encoder_files(encoder: str) -> list[Path]:
     """Those that a located setting names."""
     kind, name = encoder_parts(encoder)
-    return [path for path in map(Path, name.split(",") if kind else [name]) if path.is_absolute() and path.exists()]
+    paths = map(remote.fetched, name.split(",") if kind else [name])
+    return [path for path in paths if path.is_absolute() and path.exists()]

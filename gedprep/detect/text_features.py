@@ -1,11 +1,11 @@
 """Making for new text or speech the feature columns that a model was trained with."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pyarrow as pa
 
 from gedprep.core.errors import GedprepError
+from gedprep.core.files import checked_path
 from gedprep.core.summary import Summary
 from gedprep.detect.feature_steps import COMPLEXITY, NGRAMS, PROSODY, SYNTAX, TIMING, FeatureStep, columns_of
 from gedprep.execution import Enricher
@@ -83,7 +83,7 @@ def _syntax(step: FeatureStep) -> Enricher:
 
     file = next(iter(step["files"].values()), None)
     if step["settings"]["engine"] == "udpipe":
-        return Syntax(UDPipeParser(Path(str(file))))
+        return Syntax(UDPipeParser(checked_path(str(file))))
     folder = find_spacy_model(file, step["settings"].get("lang", "en"))
     if not model_version(folder).items() <= step["versions"].items():
         raise GedprepError("they came from another spaCy model than the default one")
@@ -107,7 +107,7 @@ def _ngrams(step: FeatureStep, kind: str, name: str) -> Enricher:
     settings = step["settings"]
     if name not in settings[kind]:
         raise GedprepError("they are counts in the training table's own text")
-    path = Path(step["files"][settings[kind][name]])
+    path = checked_path(step["files"][settings[kind][name]])
     if kind == "counts":
         return Ngrams({name: Store.open(path)}, [], 1)
     case = next((case for case in CASINGS if name in settings.get(f"{case}case_for", ())), None)

@@ -23,14 +23,18 @@ _CHECKSUM_BYTES = 4
 
 @dataclass
 class _PartWriter:
-    """Wraps a worker that returns rows and their summary, and saves both."""
+    """Wraps a worker that returns rows and their summary, and saves both.
+
+    A cluster's worker may not see the folder, and so returns the part, to be saved by the command.
+    """
 
     worker: Worker
+    is_local: bool
 
     def load(self) -> None:
         self.worker.load()
 
-    def __call__(self, job: tuple[Path, Any]) -> int:
+    def __call__(self, job: tuple[str, Any]) -> tuple[int, str, bytes | None]:
         path, task = job
         rows, summary = self.worker(task)
         saved = json.dumps({**summary.to_json(), "rejects": summary.rejects})
@@ -40,9 +44,14 @@ class _PartWriter:
         with pa.ipc.new_stream(stream, schema, options=options) as writer:
             writer.write_table(rows)
         content = stream.getvalue().to_pybytes()
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content + _checksum(content))
-        return rows.num_rows
+        if self.is_local:
+            _save(Path(path), content)
+        return rows.num_rows, path, None if self.is_local else content
+
+
+def _save(part: Path, content: bytes) -> None:
+    part.parent.mkdir(exist_ok=True)
+    part.write_bytes(content + _checksum(content))
 
 
 def _checksum(content: bytes) -> bytes:
@@ -87,7 +96,10 @@ class Workspace:
             log.info(f"{description}: continuing from {finished:,} finished parts")
             total_rows = None
         with progress(description, total=total_rows, unit=unit) as bar:
-            for rows in parallel_map(_PartWriter(worker), self._unfinished(tasks), **execution):
+            writer = _PartWriter(worker, is_local=not execution.get("scheduler"))
+            for rows, path, unsaved in parallel_map(writer, self._unfinished(tasks), **execution):
+                if unsaved:
+                    _save(Path(path), unsaved)
                 bar.update(rows)
         summary = Summary()
         for reader in self._readers():
@@ -101,12 +113,12 @@ class Workspace:
         for reader in self._readers():
             yield reader.read_all().replace_schema_metadata(None)
 
-    def _unfinished(self, tasks: Iterable[Any]) -> Iterator[tuple[Path, Any]]:
+    def _unfinished(self, tasks: Iterable[Any]) -> Iterator[tuple[str, Any]]:
         for task in tasks:
             path = self._path(self._parts)
             self._parts += 1
             if not _is_finished(path):
-                yield path, task
+                yield str(path), task
 
     def _readers(self) -> Iterator[pa.RecordBatchStreamReader]:
         for number in range(self._parts):

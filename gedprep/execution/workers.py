@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
@@ -11,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol
@@ -19,7 +21,10 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from gedprep.core.errors import GedprepError, Interrupted, require_extra
+from gedprep.core.files import cached_elsewhere
 from gedprep.core.own_process import claim_process, may_fork
+from gedprep.core.remote.boundary import packed
+from gedprep.core.remote.sessions import Session, current_session
 
 SCHEDULER_TIMEOUT_S = 20
 # On Windows a worker cannot tell that its parent is gone, and exits once it has been idle this long.
@@ -62,12 +67,12 @@ def parallel_map(
                 worker.load()
             yield worker(task)
         return
-    run = uuid.uuid4().hex
+    run, session = uuid.uuid4().hex, current_session() or Session()
     with _cluster(scheduler) if scheduler else _processes(jobs or 1, preload) as (submit, width):
         pending: deque[Any] = deque()
         for task in tasks:
-            # As one object, or Dask would search every list in the task for keys of its own.
-            pending.append(submit(partial(_run_task, run, worker, task)))
+            job = packed((worker, task), cached_elsewhere) if scheduler else (worker, task)
+            pending.append(submit(_Call(run, session, job)))
             if len(pending) >= 3 * width():
                 yield pending.popleft().result()
         while pending:
@@ -154,14 +159,28 @@ def _end_with(parent: int) -> None:
 
 
 _loaded: dict[str, Worker] = {}
+_sessions: dict[str, Session] = {}
 # A Dask worker may have several threads, and the models are not thread-safe.
 _busy = threading.Lock()
 
 
-def _run_task(run: str, worker: Worker, task: Any) -> Any:
-    with _busy:
-        if run not in _loaded:
-            _loaded.clear()
-            worker.load()
-            _loaded[run] = worker
-        return _loaded[run](task)
+# Dask logs a failed call's arguments, and would search every list among them for keys of its own.
+@dataclass(repr=False, eq=False)
+class _Call:
+    run: str
+    session: Session
+    job: tuple[Worker, Any] | bytes
+
+    def __call__(self) -> Any:
+        with _busy:
+            if self.run not in _sessions:
+                _loaded.clear()
+                while _sessions:
+                    _sessions.popitem()[1].release()
+                _sessions[self.run] = self.session.keep()
+            with _sessions[self.run].entered():
+                worker, task = pickle.loads(self.job) if isinstance(self.job, bytes) else self.job
+                if self.run not in _loaded:
+                    worker.load()
+                    _loaded[self.run] = worker
+                return _loaded[self.run](task)

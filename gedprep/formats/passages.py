@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
+from gedprep.core.addresses import named
 from gedprep.core.edits import Edit
 from gedprep.core.errors import input_error, line_in
 from gedprep.core.summary import Summary
@@ -157,7 +158,8 @@ def reject(
     if not skip:
         raise input_error(path, line, f"{reason}: {detail}; --skip-invalid leaves such rows out")
     summary.drop(reason, f"{path.name}, {line_in(path, line)}" if line else path.name, rows)
-    summary.rejects.append({"file": str(path), "line": line, "reason": f"{reason}: {detail}", "record": record})
+    file = named(str(path))
+    summary.rejects.append({"file": file, "line": line, "reason": f"{reason}: {detail}", "record": record})
 
 
 def kept_names(names: Sequence[str], taken: Sequence[str] = ()) -> dict[str, str]:

@@ -14,6 +14,7 @@ from gedprep.core.edits import Edit, outermost_first
 from gedprep.core.errors import GedprepError
 from gedprep.core.label_options import LabelOptions, PairOptions
 from gedprep.core.printing import printable
+from gedprep.core.remote.boundary import takes_addresses
 from gedprep.core.summary import Summary
 from gedprep.formats.passages import DEFAULT_ANNOTATOR, Passage, Rewrite, Unannotated
 from gedprep.formats.tabular.records import Records
@@ -91,6 +92,7 @@ class Annotator:
     between threads.
     """
 
+    @takes_addresses
     @init_takes(PairOptions)
     def __init__(self, lang: str | None = None, policy: str | None = None, **given: Any) -> None:
         """The options are those of `label` that apply to pairs.

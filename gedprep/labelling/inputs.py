@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from gedprep.core.errors import GedprepError
+from gedprep.core.errors import GedprepError, Interrupted
 from gedprep.core.files import StrPath, as_paths
 from gedprep.core.label_options import LabelOptions
 from gedprep.core.summary import Summary
@@ -93,6 +93,8 @@ def _readings(sources: Sequence[Source], options: LabelOptions, summary: Summary
         for source in visible_files(Path(given)) if is_folder else [given]:
             try:
                 readings.append(open_reader(source, options.format, options))
+            except Interrupted:
+                raise
             except GedprepError as error:
                 faults.append((Path(source), error, is_folder))
     for kind in dict.fromkeys(type(reading.reader) for reading in readings):

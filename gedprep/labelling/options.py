@@ -1,7 +1,9 @@
 """The options of `label` as they apply to its inputs, and the limits on those."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
 from typing import Any
 
 from gedprep.core.errors import GedprepError
@@ -75,3 +77,12 @@ class Origin:
     # If the source is tokenised and its corrections are raw: the marks that the source leaves inside a word.
     joiners: str | None = None
     options: LabelOptions = field(kw_only=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker reads no input, but on a cluster it would fetch each `Path` that it is sent."""
+        options = copy(self.options)
+        vars(options).update(source=None, corrected=(), audio_root=None)
+        return vars(self) | {
+            "path": PurePath(self.path) if isinstance(self.path, Path) else self.path,
+            "options": options,
+        }

@@ -9,6 +9,8 @@ from typing import Any
 
 import pyarrow.compute as pc
 
+from gedprep.core import remote
+from gedprep.core.addresses import named
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, as_paths, atomic_output, check_output
 from gedprep.core.fingerprints import content_hash, fingerprint
@@ -96,7 +98,7 @@ def labelled_file(path: Path, *, plain_text: bool = False, **flags: Any) -> Iter
         with only_warnings():
             flags = ({"source": path, "format": "parallel"} if plain_text else {"files": path}) | flags
             table = label(output=scratch / "read.parquet", **flags)
-        table.name, table.as_input = str(path), table.provenance[0]["inputs"][0]
+        table.name, table.as_input = named(str(path)), table.provenance[0]["inputs"][0]
         yield table
 
 
@@ -151,8 +153,8 @@ def _save_rejects(path: Path, summary: Summary) -> None:
 
 def _remove_rejects(path: Path, inputs: list[Path]) -> None:
     """An earlier run's file must not outlive its table."""
-    if path.is_file() and path.resolve() not in [each.resolve() for each in inputs]:
+    if remote.fetched(path).is_file() and path.resolve() not in [each.resolve() for each in inputs]:
         with path.open("rb") as stream:
             is_ours = stream.read(8) == b'{"file":'
         if is_ours:
-            path.unlink()
+            remote.remove(path)

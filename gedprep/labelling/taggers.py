@@ -3,7 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from gedprep.core.addresses import named
 from gedprep.core.errors import GedprepError
+from gedprep.core.files import checked_path
 from gedprep.core.fingerprints import content_hash
 from gedprep.core.label_options import GIVEN, LabelOptions
 from gedprep.text.spacy_model import has_spacy_model, model_for, model_version
@@ -27,12 +29,12 @@ def chosen_tagger(options: LabelOptions) -> str | None:
         return default_treebank(options.lang, "--tagger")
     if tagger in (SPACY, NO_TAGGER) or is_treebank(tagger):
         return tagger
-    if not Path(tagger).is_file():
+    if not checked_path(tagger).is_file():
         raise GedprepError(
             f"the tagger {tagger!r} is not spacy, udpipe, none, a UDPipe treebank or a file; a spaCy model's folder "
             "goes to --spacy-model"
         )
-    return str(Path(tagger).resolve())
+    return named(str(checked_path(tagger).resolve()))
 
 
 def with_model(options: LabelOptions) -> LabelOptions:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from gedprep.core import remote
 from gedprep.core.errors import GedprepError, check_choice
 from gedprep.core.summary import log
 from gedprep.detect.encoder_names import encoder_files
@@ -151,8 +152,11 @@ class _Arguments:
         if isinstance(value, str) and value.startswith("@"):
             return self._paths(value, hashed=True)
         # Of a folder, the experiment itself reports which files it reads.
-        is_path = isinstance(value, str) and value and recipe_path(value, self._recipe).exists()
+        is_path = isinstance(value, str) and value and self._is_there(value)
         return recipe_path(value, self._recipe) if is_path else value
+
+    def _is_there(self, value: str) -> bool:
+        return remote.fetched(recipe_path(value, self._recipe)).exists()
 
     def _paths(self, value: Any, hashed: bool) -> Any:
         if isinstance(value, dict):
@@ -167,13 +171,14 @@ class _Arguments:
             if value[1:] not in self._earlier:
                 raise GedprepError(f"{value} is not an earlier stage; those are {', '.join(self._earlier) or 'none'}")
             paths = [self._earlier[value[1:]].output]
-        elif path.exists():
+        elif self._is_there(value):
             paths = [path]
         else:
-            located = path.absolute()
+            folder = next(above for above in path.absolute().parents if not re.search(r"[*?[]", str(above)))
             # Python takes `**` only as a whole folder name.
-            pattern = re.sub(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])", "*", located.relative_to(located.anchor).as_posix())
-            paths = sorted(Path(located.anchor).glob(pattern))
+            pattern = re.sub(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])", "*", path.absolute().relative_to(folder).as_posix())
+            remote.fetch_matches(folder, pattern)
+            paths = sorted(folder.glob(pattern))
             if not paths:
                 raise GedprepError(f"{path}: no such file")
         if hashed:
@@ -186,7 +191,7 @@ class _Arguments:
         if name == "encoder" and isinstance(value, str):
             value = recipe_encoder(value, self._recipe)
             self._stage.inputs += encoder_files(value)
-        elif name in ("word_vectors", "model") and isinstance(value, str) and recipe_path(value, self._recipe).exists():
+        elif name in ("word_vectors", "model") and isinstance(value, str) and self._is_there(value):
             self._stage.inputs.append(recipe_path(value, self._recipe))
             return str(self._stage.inputs[-1])
         return value

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from gedprep._version import VERSION
+from gedprep.core import remote
 from gedprep.core.errors import GedprepError
-from gedprep.core.files import StrPath, atomic_output, checked_path, output_path
+from gedprep.core.files import StrPath, atomic_output, output_path
 from gedprep.core.fingerprints import content_hash, fingerprint, recording_reads
 from gedprep.core.scratch import sole_writer
 from gedprep.core.summary import log
@@ -38,13 +39,18 @@ def run(
         jobs: Worker processes for each stage that has them; by default, all cores.
         scheduler: The address of a Dask scheduler to use instead.
     """
-    output_path(output or checked_path(pipeline))
+    if not remote.is_remote(output or pipeline):
+        output_path(output or pipeline)
     folder = Path(output or Path("runs", Path(pipeline).stem))
     stages = read_plan(Path(pipeline), folder, settings or {})
     return run_stages(stages, folder, force=force, jobs=jobs, scheduler=scheduler)
 
 
 def run_stages(stages: Sequence[Stage], folder: Path, *, force: bool = False, **execution: Any) -> dict[str, Path]:
+    # Of a folder in a bucket, only what the stages would replace.
+    for stage in stages:
+        for path in (stage.output, *stage.by_products):
+            remote.fetch_output(path)
     if folder.exists() and not folder.is_dir():
         raise GedprepError(f"{folder} is a file; a pipeline writes a folder")
     with sole_writer(folder):

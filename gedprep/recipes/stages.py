@@ -58,7 +58,7 @@ def parameters_of(run: str) -> dict[str, inspect.Parameter]:
 
 
 def render(run: str, result: dict[str, Any]) -> str:
-    return importlib.import_module(function_of(run).__module__).render(result)
+    return importlib.import_module(inspect.unwrap(function_of(run)).__module__).render(result)
 
 
 def takes_paths(annotation: Any) -> bool:

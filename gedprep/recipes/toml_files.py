@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from gedprep.core import remote
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.text_files import read_lines
 from gedprep.detect.encoder_names import located
@@ -25,7 +26,7 @@ def read_recipe(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def recipe_path(value: str, recipe: Path) -> Path:
-    return _base(value, recipe) / Path(value).expanduser()
+    return _base(value, recipe) / remote.named_by_user(value).expanduser()
 
 
 def recipe_encoder(value: str, recipe: Path) -> str:

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from gedprep.core import remote
+from gedprep.core.addresses import named
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, checked_path
 from gedprep.labelling.stage import as_table
@@ -100,7 +102,10 @@ def compare(
 
 def named_on_command_line(arguments: Sequence[str]) -> dict[str, str]:
     """Each is a path, or NAME=PATH."""
-    split = [("", given) if "=" not in given or Path(given).exists() else given.split("=", 1) for given in arguments]
+    split = [
+        ("", given) if "=" not in given or Path(given).exists() or remote.is_remote(given) else given.split("=", 1)
+        for given in arguments
+    ]
     defaults = iter(_names([path for name, path in split if not name]))
     names = [name or next(defaults) for name, _ in split]
     _check_distinct(names)
@@ -121,7 +126,7 @@ def _names(systems: Sequence[Output]) -> list[str]:
     paths = [given if isinstance(given, str | PathLike) else getattr(given, "path", None) for given in systems]
     forms = [
         (Path(path).stem, Path(path).name, str(path)) if path else (f"system {number}",) * 3
-        for number, path in enumerate(paths, 1)
+        for number, path in enumerate(named(paths), 1)
     ]
     times = Counter(form for choices in forms for form in set(choices))
     return [next((form for form in choices if form and times[form] == 1), choices[-1]) for choices in forms]

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from gedprep.audio.errors import AudioError
 from gedprep.audio.paths import Move, likeliest_move
+from gedprep.core import remote
+from gedprep.core.addresses import named
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import StrPath
 from gedprep.core.fingerprints import content_hash, is_present, joint_hash
@@ -38,11 +40,12 @@ def locate_audio(table: Table, audio_root: StrPath | None) -> tuple[Move, dict[s
     """How to find each recording, and one provenance entry for them all."""
     stored = {row["audio"] for row in table.rows(["audio"]) if row["audio"]}
     move = Move() if audio_root is None else likeliest_move(stored, Path(audio_root).resolve())
-    files = [path for name in sorted(stored) if is_present(path := Path(move(name) or name))]
+    remote.fetch_all(places := [remote.located(move(name) or name) for name in sorted(stored)])
+    files = list(filter(is_present, places))
     if len(table) and not stored:
         raise input_error(table.name, None, "no row names an audio file")
     if stored and not files:
-        problem = f"none of its recordings was found, such as {min(stored)}"
+        problem = f"none of its recordings was found, such as {named(Path(min(stored)))}"
         raise input_error(table.name, None, f"{problem}; name the folder that holds them now with --audio-root")
     return move, files_as_input(files)
 

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gedprep.core.addresses import named
 from gedprep.core.errors import GedprepError, input_error, require_extra
 from gedprep.core.files import Ancestor, StrPath, checked_path
 from gedprep.core.fingerprints import content_hash, joint_hash
 from gedprep.core.label_options import LabelSettings
 from gedprep.core.languages import language_code
+from gedprep.core.remote.boundary import takes_addresses
 from gedprep.core.summary import log
 from gedprep.table import pieces, token_view
 from gedprep.table.checking import REQUIRED_COLUMNS, conform
@@ -48,9 +50,11 @@ class Table:
 
     def __init__(self, source: StrPath | pa.Table) -> None:
         self._memory = source if isinstance(source, pa.Table) else None
-        self.path = None if isinstance(source, pa.Table) else checked_path(source)
+        self._local = None if isinstance(source, pa.Table) else checked_path(source)
+        # For a table in a bucket, its address.
+        self.path: Path | None = named(self._local)
         self.name = str(self.path or "the table")
-        self._files = parquet_files(self.path) if self.path else []
+        self._files = parquet_files(self._local) if self._local else []
         if self._memory is not None:
             stored = self._memory.schema
         else:
@@ -115,6 +119,7 @@ class Table:
         about = datasets.DatasetInfo(description=encode_metadata(self.provenance)[METADATA_KEY].decode())
         return datasets.Dataset(self.to_arrow(columns), about)
 
+    @takes_addresses
     def save(self, path: StrPath) -> "Table":
         """Write the table, and return the one that is on disk.
 
@@ -219,10 +224,10 @@ class Table:
     @property
     def paths(self) -> list[Path | Ancestor]:
         """What an output must not overwrite: this table, and all that it was made from."""
-        folder = self.path.parent if self.path else Path()
+        folder = self._local.parent if self._local else Path()
         made_from = [entry for step in self.provenance for entry in step.get("inputs", ()) if entry["path"]]
         return [
-            *([self.path] if self.path else []),
+            *([self._local] if self._local else []),
             *(Ancestor(Path(entry["path"]), entry["sha256"], folder) for entry in made_from),
         ]
 
@@ -234,8 +239,8 @@ class Table:
     @cached_property
     def as_input(self) -> dict[str, str]:
         """This table's entry among a step's inputs."""
-        if self.path:
-            return {"path": str(self.path), "sha256": content_hash(self.path)}
+        if self._local:
+            return {"path": str(self.path), "sha256": content_hash(self._local)}
         return {"path": "", "sha256": joint_hash(map(repr, self.rows()))}
 
     def _stream(self, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
@@ -279,7 +284,7 @@ def open_table(source: TableSource, *, lang: str | None = None) -> Table:
         )
     table = source if isinstance(source, Table) else Table(as_arrow(source) if is_in_memory(source) else source)
     if lang is not None:
-        table = Table(table.path or table.to_arrow()) if table is source else table
+        table = Table(table._local or table.to_arrow()) if table is source else table
         table.provenance.append(Step.of("open", {"lang": language_code(lang)}).record())
     return table
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from gedprep.core.addresses import named
 from gedprep.core.files import StrPath
 from gedprep.core.summary import Summary
 from gedprep.table.parquet import check_table_output, is_single_file, write_parquet
@@ -27,6 +28,8 @@ def write_table(
     """
     check_table_output(output, step.input_paths)
     schema = schema.with_metadata(encode_metadata([*history, step.record(summary)]))
+    if "audio" in schema.names:
+        batches = map(_with_addresses, batches)
     if output is None:
         table = Table(pa.concat_tables([schema.empty_table(), *batches]))
     else:
@@ -38,3 +41,11 @@ def write_table(
         table = Table(output)
     summary.report(step.stage, output)
     return table
+
+
+def _with_addresses(batch: pa.Table) -> pa.Table:
+    """A recording in a bucket is stored as its address."""
+    stored, field = batch["audio"].to_pylist(), batch.field("audio")
+    if (addresses := named(stored)) == stored:
+        return batch
+    return batch.set_column(batch.column_names.index("audio"), field, pa.array(addresses, field.type))

@@ -34,14 +34,13 @@ def test_what_a_table_was_made_from_is_replaced_only_when_told(gold, command, tm
     assert (tmp_path / "gold.m2").read_text().startswith("She\tc")
 
 
-def test_urls_and_standard_output(gold, command, tmp_path):
+def test_standard_output(gold, command, tmp_path):
     for arguments in (
         ["label", "gold.m2"],
         ["split", "gold.parquet", "--folds", 2],
         ["count", "gold.m2"],
         ["export", "gold.parquet", "--to", "parallel"],
     ):
-        assert "is a URL" in command(*arguments, "-o", "s3://bucket/x.parquet", fails=True).output
         assert "standard output" in command(*arguments, "-o", "-", fails=True).output
     assert command("export", "gold.parquet", "--to", "m2", "-o", "-").stdout.startswith("S She go")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["gold.m2", "gold.parquet"]

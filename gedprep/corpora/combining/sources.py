@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -64,7 +64,7 @@ def open_sources(given: Sequence[TableSource] | Mapping[str, TableSource]) -> li
         names = [_stem(table) for table in tables]
         times = Counter(names)
         names = [
-            f"{table.path.resolve().parent.name}-{name}" if times[name] > 1 and table.path else name
+            f"{Path(table.path).resolve().parent.name}-{name}" if times[name] > 1 and table.path else name
             for name, table in zip(names, tables, strict=True)
         ]
     sources: dict[str, Source] = {}
@@ -77,7 +77,7 @@ def open_sources(given: Sequence[TableSource] | Mapping[str, TableSource]) -> li
 def _stem(table: Table) -> str:
     """A table in memory is named after the file that it was made from."""
     if table.path:
-        return re.sub(r"(?i)\.parquet$", "", table.path.absolute().name)
+        return re.sub(r"(?i)\.parquet$", "", Path(table.path).absolute().name)
     made_from = [entry["path"] for step in table.provenance[:1] for entry in step["inputs"] if entry["path"]]
     return PurePath(made_from[0]).stem if len(made_from) == 1 else "table"
 

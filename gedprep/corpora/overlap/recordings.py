@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from gedprep.audio.paths import audio_path
+from gedprep.core import remote
+from gedprep.core.addresses import named
 from gedprep.core.fingerprints import digest
 from gedprep.corpora.overlap.text import ngram_keys, word_keys
 from gedprep.corpora.row_keys import among, paired
@@ -75,7 +77,7 @@ class RowRecordings:
 def _contents(path: Path) -> str:
     """The same wherever the file has moved; for one that is not at hand, its path."""
     with suppress(OSError):
-        if path.is_file():
+        if remote.fetched(path).is_file():
             with path.open("rb") as file:
                 return f"{path.stat().st_size} {hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()}"
-    return str(path)
+    return named(str(path))

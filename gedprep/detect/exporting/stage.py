@@ -49,7 +49,7 @@ def export_model(
     from gedprep.detect.exporting.classifier import as_classifier, save_transformers
     from gedprep.detect.exporting.model_card import model_card
 
-    EXPORT_FOLDER.check(checked_path(output), [checked_path(model)])
+    EXPORT_FOLDER.check(Path(output), [checked_path(model)])
     detector = load_detector(model, "cpu", labels=labels)
     EXPORT_FOLDER.check(Path(output), made_from(detector.record))
     classifier = as_classifier(detector, str(model))

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from gedprep.core.errors import GedprepError
+from gedprep.core.files import local_name
 from gedprep.core.summary import log
 from gedprep.detect.models.columns import ColumnCode
 from gedprep.detect.models.dropout import replace_dropout
@@ -31,7 +32,7 @@ class Transformer(Network):
         saved_in: Path | None = None,
     ) -> None:
         super().__init__(features, objectives)
-        name = str(saved_in / _ENCODER_FOLDER) if saved_in else settings.encoder
+        name = str(saved_in / _ENCODER_FOLDER) if saved_in else local_name(settings.encoder)
         config = load_config(name)
         self.reader = HuggingFaceSplitter(name, config, settings.piece_pooling, settings.spacing)
         self.encoder = load_encoder(name, config, weights=saved_in is None)

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from gedprep.core.classes import scheme_of
+from gedprep.core.files import checked_path
 from gedprep.core.summary import Summary
 from gedprep.detect.hardware import Hardware
 from gedprep.detect.models.columns import ColumnCode
@@ -42,7 +43,7 @@ def new_detector(
         vocabulary = Vocabulary.of(list(map(plain_letters, row["tokens"])) for row in rows.rows("tokens"))
         pretrained = {}
         if settings.word_vectors:
-            pretrained = read_word_vectors(Path(settings.word_vectors), vocabulary.words)
+            pretrained = read_word_vectors(checked_path(settings.word_vectors), vocabulary.words)
             settings = settings.model_copy(update={"word_size": len(next(iter(pretrained.values())))})
             summary.notes.append(f"{len(pretrained):,} of {len(vocabulary.words):,} words have a pretrained vector")
         matrices = (row[column] for column in settings.vector_columns for row in rows)

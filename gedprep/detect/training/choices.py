@@ -6,6 +6,7 @@ from typing import Any
 
 from gedprep.core.classes import Scheme, scheme_of
 from gedprep.core.errors import GedprepError
+from gedprep.core.files import local_name
 from gedprep.detect.feature_steps import all_features, check_features, feature_steps
 from gedprep.detect.models.columns import ColumnCode
 from gedprep.detect.settings import OPTIMISATION, Settings, change_settings
@@ -95,5 +96,5 @@ def encoder_identity_of(settings: Settings) -> str:
         return open_source(settings, Hardware.choose("cpu"), 0).identity
     from gedprep.detect.models.encoders import encoder_identity, load_config
 
-    load_config(settings.encoder)
-    return encoder_identity(settings.encoder)
+    load_config(name := local_name(settings.encoder))
+    return encoder_identity(name)

@@ -127,7 +127,7 @@ def _train(
     every_table = corpora if dev_table is None else [*corpora, dev_table]
     hardware, classes = processes.hardware.with_precision(chosen.precision), run["classes"]
     features, objectives, inputs = input_columns(chosen, every_table)
-    files = [Path(path) for path in (start_from or chosen.word_vectors,) if path]
+    files = [checked_path(path) for path in (start_from or chosen.word_vectors,) if path]
     sources = [*(path for table in every_table for path in table.paths), *files, *encoder_files(chosen.encoder)]
     sources += made_from(read_card(Path(start_from))["training"]) if start_from else []
     MODEL_FOLDER.check(output, sources)

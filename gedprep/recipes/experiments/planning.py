@@ -7,6 +7,7 @@ from pathlib import Path
 from gedprep._version import VERSION
 from gedprep.core.classes import SCHEME_NAMES
 from gedprep.core.errors import GedprepError, check_choice, input_error
+from gedprep.core.files import checked_path
 from gedprep.core.fingerprints import content_hash, fingerprint
 from gedprep.detect.settings import OPTIMISATION, Settings, resolve_settings
 from gedprep.detect.training.choices import encoder_identity_of, input_columns, language_of
@@ -69,7 +70,7 @@ class Planner:
     def trial(self, variant: Variant, fold: int | None, seed: int) -> Trial:
         settings = self._settings(variant)
         files = {
-            "word_vectors": settings.word_vectors and self._hash(Path(settings.word_vectors)),
+            "word_vectors": settings.word_vectors and self._hash(checked_path(settings.word_vectors)),
             "encoder": self._encoder_identity(settings),
         }
         recipe = {

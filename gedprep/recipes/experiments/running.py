@@ -9,6 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from gedprep.core import remote
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import StrPath
 from gedprep.core.folders import FolderKind
@@ -66,15 +67,18 @@ def experiment(
         (variant.name, fold, seed): planner.trial(variant, fold, seed)
         for seed, variant, fold in product(seeds, design.variant, planner.folds)
     }
+    if not _FOLDER.is_at(output):
+        with _FOLDER.writing(output) as draft:
+            _save_format(draft)
     with sole_writer(output):
-        _save_format(output)
         waiting = {cell: trial for cell, trial in trials.items() if not trial.is_done()}
         shared = {_title(name, None, seed): trial.shared for (name, _, seed), trial in waiting.items() if trial.shared}
         _do_all("shared model", shared, device, jobs, scheduler)
         _do_all("run", {_title(*cell): trial for cell, trial in waiting.items()}, device, jobs, scheduler)
         runs = []
         for cell, trial in trials.items():
-            saved = json.loads(trial.output.read_bytes())
+            # A worker may have written it straight to a bucket.
+            saved = json.loads(remote.fetched(trial.output, again=cell in waiting).read_bytes())
             runs.append(RunResult(*cell, trial.folder.name, saved["seconds"], saved["shared_seconds"], saved["scores"]))
         with _FOLDER.writing(output) as draft:
             _save_format(draft)

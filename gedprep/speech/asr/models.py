@@ -8,6 +8,7 @@ import transformers
 from transformers.utils import cached_file
 
 from gedprep.core.errors import GedprepError
+from gedprep.core.files import local_name
 from gedprep.core.fingerprints import content_hash
 from gedprep.speech.asr.ctc import Ctc
 from gedprep.speech.asr.whisper import Whisper, language_token
@@ -17,7 +18,7 @@ from gedprep.text.hugging_face import quietly
 def _fetch(kind: Any, name: str, **settings: Any) -> Any:
     try:
         with quietly():
-            return kind.from_pretrained(name, trust_remote_code=False, **settings)
+            return kind.from_pretrained(local_name(name), trust_remote_code=False, **settings)
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise GedprepError(f"cannot load {name} as Whisper or a CTC model such as wav2vec2: {cause}") from None
@@ -26,7 +27,8 @@ def _fetch(kind: Any, name: str, **settings: Any) -> Any:
 def model_identity(name: str) -> str:
     """Changes whenever the model's files do. The hub's cache names each snapshot after its commit."""
     _fetch(transformers.AutoConfig, name)
-    return content_hash(Path(name)) if Path(name).is_dir() else Path(str(cached_file(name, "config.json"))).parent.name
+    folder = Path(local_name(name))
+    return content_hash(folder) if folder.is_dir() else Path(str(cached_file(name, "config.json"))).parent.name
 
 
 def is_whisper(name: str) -> bool:

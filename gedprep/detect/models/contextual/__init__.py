@@ -2,6 +2,7 @@
 
 import pkgutil
 
+from gedprep.core.files import local_name
 from gedprep.detect.encoder_names import COLUMN, encoder_parts
 from gedprep.detect.hardware import Hardware
 from gedprep.detect.models.contextual.source import VectorSource
@@ -18,6 +19,7 @@ def open_source(settings: Settings, hardware: Hardware, column_width: int) -> Ve
 
         return UserColumn(name, column_width)
     location = _SOURCES.get(kind, "hugging_face:HuggingFaceModel")
+    name = ",".join(map(local_name, name.split(",")))
     return pkgutil.resolve_name(f"{__name__}.{location}")(name, settings, hardware)
 
 

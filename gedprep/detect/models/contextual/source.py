@@ -10,7 +10,8 @@ from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from gedprep.core.files import atomic_output, cache_folder
+from gedprep.core.addresses import cache_folder
+from gedprep.core.files import atomic_output
 from gedprep.core.fingerprints import fingerprint
 from gedprep.core.summary import log, progress
 from gedprep.detect.batching import inference_batches

@@ -17,6 +17,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from gedprep.core.errors import input_error
+from gedprep.core.fingerprints import is_present
 from gedprep.core.summary import Summary
 from gedprep.core.text_files import open_bytes, read_blocks, read_lines
 from gedprep.formats.evidence import Evidence, ReadOptions, Sample, Strength
@@ -56,7 +57,7 @@ class BratReader(SpanReader):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
         self.companions = [path.with_suffix(".txt")]
-        if self.companions[0] == path or not self.companions[0].is_file():
+        if self.companions[0] == path or not is_present(self.companions[0]):
             raise input_error(
                 path, None, f"brat's spans need their text beside them: give {path.stem}.ann, with {path.stem}.txt"
             )
@@ -67,7 +68,7 @@ class BratReader(SpanReader):
     def evidence(sample: Sample) -> Evidence | None:
         if any(map(_SPAN.fullmatch, sample.lines[:50])):
             return Evidence(Strength.CERTAIN, "it has brat's `T` lines")
-        if sample.suffix == ".ann" and sample.path.with_suffix(".txt").is_file() and not sample.lines:
+        if sample.suffix == ".ann" and not sample.lines and is_present(sample.path.with_suffix(".txt")):
             return Evidence(Strength.SHAPE, "it is an .ann file beside its text")
         return None
 
