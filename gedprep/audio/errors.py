@@ -1,6 +1,6 @@
 """What can be wrong with one recording, and the limits on it."""
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath
 
@@ -19,7 +19,7 @@ class AudioError(GedprepError):
         self.path, self.problem = path, problem
 
     def __str__(self) -> str:
-        return f"{named(self.path)}: the audio {self.problem}"
+        return f"{as_addresses(self.path)}: the audio {self.problem}"
 
 
 class Silence(AudioError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import input_error
 from gedprep.core.files import StrPath
 
@@ -28,7 +28,7 @@ class Move:
         if not stored:
             return stored
         path = audio_path(stored)
-        return named(str(self.new / path.relative_to(self.old) if path.is_relative_to(self.old) else path))
+        return as_addresses(str(self.new / path.relative_to(self.old) if path.is_relative_to(self.old) else path))
 
 
 def likeliest_move(stored: set[str], root: Path) -> Move:

@@ -14,7 +14,7 @@ import click
 
 from gedprep._version import VERSION
 from gedprep.core import remote
-from gedprep.core.addresses import addresses_in, keep_secret, named
+from gedprep.core.addresses import addresses_in, as_addresses, keep_secret
 from gedprep.core.errors import GedprepError
 from gedprep.core.own_process import claim_process
 from gedprep.core.printing import printable_lines
@@ -54,14 +54,14 @@ class _Commands(click.Group):
         except GedprepError as error:
             raise click.ClickException(printable_lines(error)) from None
         except click.UsageError as error:
-            shown = named(error.format_message())
+            shown = as_addresses(error.format_message())
             raise (error if shown == error.format_message() else click.UsageError(shown, error.ctx)) from None
         except BrokenPipeError:
             raise
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else str(error)
             raise click.ClickException(
-                printable_lines(named(f"{error.filename}: {cause}" if error.filename else cause))
+                printable_lines(as_addresses(f"{error.filename}: {cause}" if error.filename else cause))
             ) from None
 
 

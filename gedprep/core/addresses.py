@@ -64,7 +64,7 @@ def addresses_in(text: str) -> list[Address]:
 
 
 def keep_secret(address: Address) -> None:
-    """From now on `named` removes its credentials, wherever they turn up."""
+    """From now on `as_addresses` removes its credentials, wherever they turn up."""
     if address.login:
         _secrets[f"/{address.login}{address.host}"] = f"/{address.host}"
     if address.query:
@@ -99,10 +99,10 @@ def place_of(given: str | os.PathLike[str]) -> PurePath | None:
     return PurePath(*parts[1:]) if len(parts) > 2 and parts[0] in (COPIES, UNNAMED) else None
 
 
-def named(value: Any) -> Any:
+def as_addresses(value: Any) -> Any:
     """Text, a path, or dicts and lists of them, with addresses in place of copies and without credentials."""
     if isinstance(value, PurePath):
-        return named(str(remote_folder() / COPIES / place)) if (place := place_of(value)) else value
+        return as_addresses(str(remote_folder() / COPIES / place)) if (place := place_of(value)) else value
     if isinstance(value, str):
         folder, copy = _remote_folder(os.environ.get("GEDPREP_CACHE"))
         if str(folder) in value:
@@ -112,8 +112,8 @@ def named(value: Any) -> Any:
             value = value.replace(secret, shown) if secret in value else value
         return value
     if type(value) is dict:
-        return {named(key): named(item) for key, item in value.items()}
-    return type(value)(map(named, value)) if type(value) in (list, tuple) else value
+        return {as_addresses(key): as_addresses(item) for key, item in value.items()}
+    return type(value)(map(as_addresses, value)) if type(value) in (list, tuple) else value
 
 
 def _address_of(copy: re.Match[str]) -> str:

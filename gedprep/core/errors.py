@@ -4,14 +4,14 @@ import importlib.util
 import os
 from collections.abc import Iterable
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 
 
 class GedprepError(Exception):
     """Bad input or settings. The message names the cause and, where there is one, the fix."""
 
     def __init__(self, *args: object) -> None:
-        super().__init__(*map(named, args))
+        super().__init__(*map(as_addresses, args))
 
 
 class Interrupted(GedprepError):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.core import remote
-from gedprep.core.addresses import UNNAMED, cache_folder, named, remote_folder
+from gedprep.core.addresses import UNNAMED, as_addresses, cache_folder, remote_folder
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.scratch import scratch_folder
 
@@ -25,7 +25,7 @@ def checked_path(given: StrPath) -> Path:
     path = remote.located(given)
     names = [os.fsencode(name) for name in path.parts]
     if any(len(name) > _LONGEST_NAME or b"\0" in name for name in names) or sum(map(len, names)) > _LONGEST_PATH:
-        shown = named(str(given))[:60]
+        shown = as_addresses(str(given))[:60]
         raise GedprepError(f"expected a file's name, but this is no name that a file could have: {shown!r}…")
     if path.is_relative_to(remote_folder() / UNNAMED):
         raise GedprepError(f"{path} is on a host that you have not named; to allow it, add the host to GEDPREP_HOSTS")

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.files import check_file
 
 
@@ -53,7 +53,7 @@ def recording_reads() -> Iterator[Reads]:
 
 def fingerprint(value: object) -> str:
     """Of anything that JSON can hold. A `Path` counts as where it leads, however it was typed."""
-    return joint_hash([json.dumps(named(value), sort_keys=True, default=os.path.realpath)])
+    return joint_hash([json.dumps(as_addresses(value), sort_keys=True, default=os.path.realpath)])
 
 
 def joint_hash(texts: Iterable[str]) -> str:
@@ -96,7 +96,7 @@ def _search(folder: Path, pattern: str, suffixes: Sequence[str]) -> list[Path]:
 
 
 def _names_hash(files: Iterable[Path]) -> str:
-    return joint_hash(f"{named(file)}\0" for file in files)
+    return joint_hash(f"{as_addresses(file)}\0" for file in files)
 
 
 def _hash(path: Path) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.printing import counted, printable_lines
 
 log = logging.getLogger("gedprep")
@@ -18,7 +18,7 @@ log = logging.getLogger("gedprep")
 
 def _as_text(record: logging.LogRecord) -> bool:
     """Messages quote ids and cells, which must not steer the terminal."""
-    record.msg, record.args = printable_lines(named(record.getMessage())), None
+    record.msg, record.args = printable_lines(as_addresses(record.getMessage())), None
     return True
 
 
@@ -96,7 +96,7 @@ class Summary:
             log.info(f"  wrote {output}")
 
     def _add_examples(self, key: str, examples: list[str]) -> None:
-        for example in named(examples):
+        for example in as_addresses(examples):
             shown = self.examples.setdefault(key, [])
             if len(shown) < EXAMPLES_SHOWN and example not in shown:
                 shown.append(example)

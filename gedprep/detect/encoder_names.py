@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 COLUMN = "column"
@@ -22,7 +22,7 @@ def located(encoder: str, base: Path = Path()) -> str:
 
 def _absolute(name: str, base: Path) -> str:
     path = remote.named_by_user(name).expanduser()
-    return named(str((base / path).resolve()) if remote.fetched(base / path).exists() else path.as_posix())
+    return as_addresses(str((base / path).resolve()) if remote.fetched(base / path).exists() else path.as_posix())
 
 
 def encoder_parts(encoder: str) -> tuple[str, str]:

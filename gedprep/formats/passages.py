@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.edits import Edit
 from gedprep.core.errors import input_error, line_in
 from gedprep.core.summary import Summary
@@ -158,7 +158,7 @@ def reject(
     if not skip:
         raise input_error(path, line, f"{reason}: {detail}; --skip-invalid leaves such rows out")
     summary.drop(reason, f"{path.name}, {line_in(path, line)}" if line else path.name, rows)
-    file = named(str(path))
+    file = as_addresses(str(path))
     summary.rejects.append({"file": file, "line": line, "reason": f"{reason}: {detail}", "record": record})
 
 

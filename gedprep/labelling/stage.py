@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, as_paths, atomic_output, check_output
 from gedprep.core.fingerprints import content_hash, fingerprint
@@ -98,7 +98,7 @@ def labelled_file(path: Path, *, plain_text: bool = False, **flags: Any) -> Iter
         with only_warnings():
             flags = ({"source": path, "format": "parallel"} if plain_text else {"files": path}) | flags
             table = label(output=scratch / "read.parquet", **flags)
-        table.name, table.as_input = named(str(path)), table.provenance[0]["inputs"][0]
+        table.name, table.as_input = as_addresses(str(path)), table.provenance[0]["inputs"][0]
         yield table
 
 

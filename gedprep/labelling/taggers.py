@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import checked_path
 from gedprep.core.fingerprints import content_hash
@@ -34,7 +34,7 @@ def chosen_tagger(options: LabelOptions) -> str | None:
             f"the tagger {tagger!r} is not spacy, udpipe, none, a UDPipe treebank or a file; a spaCy model's folder "
             "goes to --spacy-model"
         )
-    return named(str(checked_path(tagger).resolve()))
+    return as_addresses(str(checked_path(tagger).resolve()))
 
 
 def with_model(options: LabelOptions) -> LabelOptions:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import atomic_output
 from gedprep.core.fingerprints import Reads
@@ -92,14 +92,14 @@ class RunHistory:
         return [stage.output] if stage.arguments.get("overwrite") else [stage.output, *stage.by_products]
 
     def _key(self, path: Path) -> str:
-        return path.name if path.parent == self._folder else named(os.path.realpath(path))
+        return path.name if path.parent == self._folder else as_addresses(os.path.realpath(path))
 
     def _entry(self, stage: Stage) -> _StageRecord:
         return self._entries.get(stage.output.name, _StageRecord())
 
     def _save(self, stage: Stage, entry: _StageRecord) -> None:
         self._entries[stage.output.name] = entry
-        outputs = {name: named(asdict(entry)) for name, entry in self._entries.items()}
+        outputs = {name: as_addresses(asdict(entry)) for name, entry in self._entries.items()}
         with atomic_output(self._folder / _FILE) as draft:
             draft.write_text(json.dumps({"format_version": _FORMAT_VERSION, "outputs": outputs}, indent=1))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError
 from gedprep.table import Table, TableSource, open_table
 from gedprep.table.provenance import encode_metadata
@@ -27,23 +27,23 @@ class NamedTable(NamedTuple):
 
 def open_sources(tables: Tables) -> list[NamedTable]:
     if isinstance(tables, Mapping):
-        groups = [(str(name), _opened(given)) for name, given in tables.items()]
+        named = [(str(name), _opened(given)) for name, given in tables.items()]
     else:
         opened = _opened(tables)
         names = default_names([str(table.path or f"table {number}") for number, table in enumerate(opened, 1)])
-        groups = [(name, [table]) for name, table in zip(names, opened, strict=True)]
-    if not groups or not all(parts for _, parts in groups):
+        named = [(name, [table]) for name, table in zip(names, opened, strict=True)]
+    if not named or not all(parts for _, parts in named):
         raise GedprepError("a report needs at least one table")
-    if len(groups) > MAX_SOURCES:
+    if len(named) > MAX_SOURCES:
         raise GedprepError(f"a report takes at most {MAX_SOURCES} tables; join those of one detector as NAME=TABLE")
-    if len(dict(groups)) < len(groups):
+    if len(dict(named)) < len(named):
         raise GedprepError("a table is given twice")
-    return [NamedTable(name, parts[0] if len(parts) == 1 else _joined(name, parts), parts) for name, parts in groups]
+    return [NamedTable(name, parts[0] if len(parts) == 1 else _joined(name, parts), parts) for name, parts in named]
 
 
 def default_names(paths: Sequence[str]) -> list[str]:
     """Each file's name without `.parquet`, or its whole path if another has that name."""
-    paths = named(list(paths))
+    paths = as_addresses(list(paths))
     short = [Path(path).name.removesuffix(".parquet") or path for path in paths]
     times = Counter(short)
     return [name if times[name] == 1 else path for name, path in zip(short, paths, strict=True)]

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath, checked_path
 from gedprep.labelling.stage import as_table
@@ -126,7 +126,7 @@ def _names(systems: Sequence[Output]) -> list[str]:
     paths = [given if isinstance(given, str | PathLike) else getattr(given, "path", None) for given in systems]
     forms = [
         (Path(path).stem, Path(path).name, str(path)) if path else (f"system {number}",) * 3
-        for number, path in enumerate(named(paths), 1)
+        for number, path in enumerate(as_addresses(paths), 1)
     ]
     times = Counter(form for choices in forms for form in set(choices))
     return [next((form for form in choices if form and times[form] == 1), choices[-1]) for choices in forms]

@@ -6,7 +6,7 @@ from pathlib import Path
 from gedprep.audio.errors import AudioError
 from gedprep.audio.paths import Move, likeliest_move
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import StrPath
 from gedprep.core.fingerprints import content_hash, is_present, joint_hash
@@ -45,7 +45,7 @@ def locate_audio(table: Table, audio_root: StrPath | None) -> tuple[Move, dict[s
     if len(table) and not stored:
         raise input_error(table.name, None, "no row names an audio file")
     if stored and not files:
-        problem = f"none of its recordings was found, such as {named(Path(min(stored)))}"
+        problem = f"none of its recordings was found, such as {as_addresses(Path(min(stored)))}"
         raise input_error(table.name, None, f"{problem}; name the folder that holds them now with --audio-root")
     return move, files_as_input(files)
 

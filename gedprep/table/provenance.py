@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gedprep._version import VERSION
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import input_error
 from gedprep.core.fingerprints import content_hash, fingerprint
 from gedprep.core.summary import Summary
@@ -69,7 +69,7 @@ class Step:
     def record(self, summary: Summary | None = None) -> dict[str, Any]:
         """As it is stored, with paths as they were typed."""
         record = {**asdict(self), "summary": (summary or Summary()).to_json()}
-        return named(json.loads(json.dumps(record, default=os.fspath)))
+        return as_addresses(json.loads(json.dumps(record, default=os.fspath)))
 
 
 def encode_metadata(provenance: list[dict[str, Any]]) -> dict[bytes, bytes]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError, input_error, require_extra
 from gedprep.core.files import Ancestor, StrPath, checked_path
 from gedprep.core.fingerprints import content_hash, joint_hash
@@ -52,7 +52,7 @@ class Table:
         self._memory = source if isinstance(source, pa.Table) else None
         self._local = None if isinstance(source, pa.Table) else checked_path(source)
         # For a table in a bucket, its address.
-        self.path: Path | None = named(self._local)
+        self.path: Path | None = as_addresses(self._local)
         self.name = str(self.path or "the table")
         self._files = parquet_files(self._local) if self._local else []
         if self._memory is not None:

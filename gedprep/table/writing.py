@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.files import StrPath
 from gedprep.core.summary import Summary
 from gedprep.table.parquet import check_table_output, is_single_file, write_parquet
@@ -46,6 +46,6 @@ def write_table(
 def _with_addresses(batch: pa.Table) -> pa.Table:
     """A recording in a bucket is stored as its address."""
     stored, field = batch["audio"].to_pylist(), batch.field("audio")
-    if (addresses := named(stored)) == stored:
+    if (addresses := as_addresses(stored)) == stored:
         return batch
     return batch.set_column(batch.column_names.index("audio"), field, pa.array(addresses, field.type))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gedprep
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.speech.recordings import locate_audio
 
 pytest.importorskip("fsspec")
@@ -36,7 +36,7 @@ def own_cache(tmp_path, monkeypatch):
     ],
 )
 def test_an_address_as_it_is_shown(given, shown):
-    assert named(Path(given)) == shown
+    assert as_addresses(Path(given)) == shown
 
 
 def test_a_password_reaches_the_server_alone(resources, command):

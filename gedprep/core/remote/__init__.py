@@ -2,7 +2,7 @@
 
 Stages see only local files. A public function is given a copy for each address (`boundary`), which is brought up to
 date when it is first looked at, and uploaded when it is written (`sessions`). What is stored or shown passes through
-`addresses.named`, which turns a copy's path back into its address.
+`addresses.as_addresses`, which turns a copy's path back into its address.
 """
 
 from gedprep.core.remote.sessions import (

@@ -11,7 +11,7 @@ from functools import cache, wraps
 from pathlib import Path, PurePath
 from typing import Any, TypeVar, Union, cast, get_args, get_origin
 
-from gedprep.core.addresses import COPIES, addresses_in, named, parse_address, place_of, remote_folder
+from gedprep.core.addresses import COPIES, addresses_in, as_addresses, parse_address, place_of, remote_folder
 from gedprep.core.remote.sessions import Session, fetched, is_remote, located, named_by_user, session
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,7 +46,7 @@ def _wrapped(function: Callable[..., Any]) -> Callable[..., Any]:
             if own.hosts and hasattr(result, "__weakref__") and id(result) not in _behind:
                 _behind[id(result)] = own.keep()
                 weakref.finalize(result, _forget, id(result))
-            return named(result) if own.hosts else result
+            return as_addresses(result) if own.hosts else result
 
     return call
 

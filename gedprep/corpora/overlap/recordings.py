@@ -11,7 +11,7 @@ import numpy as np
 
 from gedprep.audio.paths import audio_path
 from gedprep.core import remote
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.fingerprints import digest
 from gedprep.corpora.overlap.text import ngram_keys, word_keys
 from gedprep.corpora.row_keys import among, paired
@@ -80,4 +80,4 @@ def _contents(path: Path) -> str:
         if remote.fetched(path).is_file():
             with path.open("rb") as file:
                 return f"{path.stat().st_size} {hashlib.sha256(file.read(_HASHED_BYTES)).hexdigest()}"
-    return named(str(path))
+    return as_addresses(str(path))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gedprep.core import remote
-from gedprep.core.addresses import named, place_of
+from gedprep.core.addresses import as_addresses, place_of
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import Ancestor, atomic_output, check_output
 from gedprep.formats.tabular.json_lines import as_text
@@ -25,7 +25,7 @@ def path_from(file: Path, target: Path) -> str:
     """How `file` names `target`: relative to its own folder, so that the two can move together."""
     target = remote.located(target)
     if len({place and place.parts[:2] for place in map(place_of, (file, target))}) > 1:
-        return named(str(target))
+        return as_addresses(str(target))
     return Path(os.path.relpath(target, file.resolve().parent)).as_posix()
 
 

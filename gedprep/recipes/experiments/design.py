@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from gedprep.core.addresses import named
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError, check_choice
 from gedprep.recipes.toml_files import read_recipe, recipe_encoder, recipe_path
 from gedprep.recipes.variables import substituted
@@ -103,7 +103,7 @@ def _located(value: Any, key: str, recipe: Path) -> Any:
         return recipe_encoder(value, recipe)
     # Absolute, as a cluster's workers have working folders of their own. A setting stays text, and so an address.
     path = str(recipe_path(value, recipe).absolute())
-    return named(path) if key == "word_vectors" else path
+    return as_addresses(path) if key == "word_vectors" else path
 
 
 def _check_names(design: Design) -> None:
