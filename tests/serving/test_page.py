@@ -2,9 +2,12 @@
 
 import json
 import threading
+from dataclasses import replace
 
 import pytest
 
+import gedprep
+from gedprep.detect.essays import corrected
 from gedprep.serving.batcher import Batcher
 from tests.collect.browsers import DESKTOP, PHONE, ChromiumTab, FirefoxTab
 from tests.serving.running import serving
@@ -14,7 +17,7 @@ pytestmark = pytest.mark.slow
 # Long enough to scroll, with lines that wrap.
 OPENING = "😀😀 " + "We were here and you were happy. " * 8 + "\n" * 30
 TEXT = f"{OPENING}They was late,very late. He is the busy.\n"
-FIRST, SECOND, THIRD = (f"mark:nth-of-type({number})" for number in (1, 2, 3))
+FIRST, SECOND = "mark:nth-of-type(1)", "mark:nth-of-type(2)"
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +101,33 @@ def test_a_mark_shows_its_suggestion_and_one_more_press_applies_it_until_it_is_u
     tab.key("Control+z") if tab.size is DESKTOP else tab.click("#undo")
     assert (tab.text("#essay"), marks(tab, ".outdated")) == (TEXT, [])
     assert tab.evaluate("scrollY") == scrolled
+
+
+def test_suggestions_applied_one_by_one_give_the_text_of_fix(tab, trained):
+    text = "😀 They was old. He is the busy. We are (the late) the."
+    findings = gedprep.load_detector(trained).check(text)
+    assert {"were", "very old", ""} <= {finding.suggestions[0] for finding in findings}
+    check(tab, text)
+    for number in range(len(findings)):
+        press(tab, f"mark:nth-of-type({number + 1})")
+        press(tab, "#card button")
+    assert tab.text("#essay") == corrected(text, [replace(finding, confident=True) for finding in findings])
+    for _ in findings:
+        press(tab, "#undo")
+    assert (tab.text("#essay"), marks(tab, "mark:not(.outdated)")) == (text, [finding.text for finding in findings])
+
+
+def test_a_deleted_first_word_leaves_its_capital_and_a_suggestion_stays_text(phone):
+    finding = {"probability": 0.9, "message": "<img src=x>"}
+    findings = [finding | {"start": 4, "end": 7, "text": "The", "suggestions": [""]}]
+    findings += [finding | {"start": 13, "end": 15, "text": "go", "suggestions": ["goes", "<b>$&</b>"]}]
+    phone.driver.route("**/check", lambda route: route.fulfill(json={"findings": findings}))
+    check(phone, "Oh. The life go on.")
+    for mark, button in ((FIRST, "Delete “The”"), (SECOND, "<b>$&</b>")):
+        press(phone, mark)
+        phone.sees("#card", "<img src=x> (90% likely)")
+        phone.driver.get_by_role("button", name=button).click()
+    assert phone.text("#essay") == "Oh. Life <b>$&</b> on."
 
 
 def test_typing_outdates_the_marks_of_its_sentence_and_moves_the_others(tab):

@@ -2,7 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const essay = byId("essay"), layer = byId("marked");
-const SENTENCE_END = /[.!?\n。！？]/;
+const SENTENCE_END = /[.!?\n。！？]/, SENTENCE_START = /(^|\n|[.!?] )[^\p{L}\p{N}]*$/u, WORD = /^[\p{L}\p{N}]/u;
 
 // `marks` are the findings, at their places in `text`. `checked` is the text that the server last read.
 let text = "", marks = [], checked = null, isChecking = false;
@@ -89,16 +89,23 @@ function followText() {
   else say(checked && text ? "The text has changed. Check it again." : "");
 }
 
+// As with `check --fix`, a deleted word takes a space with it, and a sentence's first leaves its capital to the next.
+function deletion({ start, end, text: words }) {
+  const isFirst = SENTENCE_START.test(text.slice(0, start).slice(-8)) && /^\p{Lu}/u.test(words);
+  if (text[end] === " " && (WORD.test(words) || !text[start - 1]?.trim())) end++;
+  else if (text[start - 1] === " " && !WORD.test(text.charAt(end))) start--;
+  return { start, end, capital: isFirst && /\p{Ll}/u.test(text.charAt(end)) ? text[end].toUpperCase()[0] : "" };
+}
+
 function apply(chosen, suggestion) {
-  let { start, end } = chosen;
-  // A deleted word takes a space with it.
-  if (!suggestion && text[end] === " " && !text[start - 1]?.trim()) end++;
-  else if (!suggestion && text[start - 1] === " " && !/[\p{L}\p{N}]/u.test(text[end] ?? "")) start--;
+  const { start, end, capital = "" } = suggestion ? chosen : deletion(chosen);
+  const inserted = suggestion + capital, changed = text.slice(0, start) + inserted + text.slice(end + capital.length);
   const applied = { ...chosen, start, end: start + suggestion.length, outdated: true };
   const after = marks.map((mark) => (mark === chosen ? applied : moved(mark, start, end, suggestion.length)));
-  versions.set(text, marks).set(text.slice(0, start) + suggestion + text.slice(end), after);
-  essay.setSelectionRange(start, end);
-  command(suggestion ? "insertText" : "delete", suggestion);
+  for (const mark of after) mark.outdated ||= changed.slice(mark.start, mark.end) !== mark.text;
+  versions.set(text, marks).set(changed, after);
+  essay.setSelectionRange(start, end + capital.length);
+  command(inserted ? "insertText" : "delete", inserted);
   applied.node.focus({ preventScroll: true });
   say(suggestion ? `Changed to “${suggestion}”.` : `Deleted “${chosen.text}”.`);
 }
