@@ -175,8 +175,8 @@ def test_a_screen_reader_gets_the_text_once_and_each_mark_with_its_message(phone
     check(phone, "They was late.")
     page = phone.driver
     assert page.locator("main").aria_snapshot().count("late") == 1
-    page.get_by_role("button", name="was: This may be wrong: subject-verb agreement").press("Space")
-    page.get_by_role("dialog", name="subject-verb agreement").get_by_role("button", name="Edit").click()
+    page.get_by_role("button", name="was: This verb may not agree").press("Space")
+    page.get_by_role("dialog", name="This verb may not agree").get_by_role("button", name="Edit").click()
     phone.type("seem")
     assert phone.text("#essay") == "They seem late."
 
