@@ -35,7 +35,7 @@ def test_language_tool_python_is_a_client(address):
     with language_tool_python.LanguageTool("en-US", remote_server=address) as tool:
         matches = {TEXT[match.offset :][: match.error_length]: match for match in tool.check(TEXT)}
         assert (matches["was"].rule_id, matches["the"].sentence) == ("GEDPREP_R_VERB_SVA", "He is the busy.")
-        assert "subject-verb agreement" in matches["was"].message
+        assert ("agree with its subject" in matches["was"].message, matches["was"].replacements) == (True, ["were"])
         tool.disabled_rules.add("GEDPREP_R_VERB_SVA")
         assert [match.rule_id for match in tool.check("They was late. He is the busy.")] == ["GEDPREP_U_DET"]
         with pytest.raises(language_tool_python.exceptions.LanguageToolError, match="the limit is 200"):
