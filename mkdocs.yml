@@ -57,6 +57,7 @@ nav:
           - how-to/python.md
           - how-to/pipelines.md
           - how-to/scale.md
+          - how-to/buckets.md
           - how-to/plug-ins.md
   - Reference:
       - reference/commands.md
