@@ -33,13 +33,13 @@ def combine(**arguments: Any) -> None:
     gedprep.combine(**arguments)
 
 
-@click.command(short_help="Put errors like a corpus's into clean text.")
+@click.command(short_help="Put learners' errors into clean text.")
 @click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
-@click.option("--like", required=True, metavar="TABLE", help="The table whose edits to learn from.")
+@click.option("--like", metavar="TABLE", help="Learn from this table's edits.  [default: built-in English errors]")
 @options.table_output
 @click.option("--seed", default=0, show_default=True, metavar="N", help="Another seed gives other errors.")
 @click.option("--copies", default=1, show_default=True, metavar="N", help="Use the text N times, with other errors.")
-@click.option("--rate", default=1.0, show_default=True, metavar="X", help="Multiply the learned rates by this.")
+@click.option("--rate", default=1.0, show_default=True, metavar="X", help="Multiply the error rates by this.")
 @options.fold
 @click.option("--whole", is_flag=True, help="Read all of a table with folds, for a model that is tested elsewhere.")
 @click.option("--tokenize/--no-tokenize", default=True, help="Cut sentences and tokens (default), or only at spaces.")

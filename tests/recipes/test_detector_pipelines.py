@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,20 @@ def test_so_does_the_staged_recipe(data, encoders, tmp_path):
     outputs = gedprep.run(PIPELINES / "staged-detector.toml", tmp_path / "out", settings=settings, jobs=1)
     assert seen(outputs["predictions"]) == [False, False]
     assert len(gedprep.load_detector(outputs["model"]).record["started_from"]) == 2
+
+
+@pytest.mark.slow
+def test_clean_text_alone_gives_an_exported_detector_with_suggestions(write, encoders, tmp_path):
+    with SAMPLE.open(encoding="utf-8") as sample:
+        text = write("clean.txt", "\n".join(row["corrected"] for row in csv.DictReader(sample)))
+    settings = {"text": text, "encoder": encoders["bert"]}
+    outputs = gedprep.run(PIPELINES / "no-corpus.toml", tmp_path / "out", settings=settings, jobs=1)
+    trained, exported = (gedprep.load_detector(outputs[name]) for name in ("model", "detector"))
+    assert trained.record["corpora"] == ["clean.txt"]
+    assert trained.settings.false_alarm_rate == 0.02
+    assert exported.threshold == trained.threshold
+    assert exported.suggester.types == trained.suggester.types != []
+    assert exported.check("She go home.", threshold=0)
 
 
 def test_a_pipeline_finds_an_encoder_beside_itself(write, tmp_path):

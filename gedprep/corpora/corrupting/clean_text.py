@@ -18,6 +18,7 @@ from gedprep.formats.corpus_files import CorpusFile
 from gedprep.table import Row, Selection, TableSource, is_table
 from gedprep.table.groups import GROUP_COLUMNS, group_of
 from gedprep.text import spoken
+from gedprep.text.language import language_name, other_language
 from gedprep.text.moses import rejoined
 from gedprep.text.sentences import sentence_starts
 from gedprep.text.tokenizer import plain_spaces, tokenize
@@ -45,6 +46,16 @@ def is_text(source: TableSource) -> bool:
 def check_plain(file: CorpusFile) -> None:
     if _ANNOTATED.search(file.name.name):
         raise input_error(file.name, None, "this is not plain text; `gedprep label` makes a table of it, which will do")
+
+
+def check_english(source: CorpusFile | Selection, encoding: str | None) -> None:
+    name, stated = (
+        (source.name, None) if isinstance(source, CorpusFile) else (source.table.name, source.table.recorded_lang)
+    )
+    texts = (passage.text for passage in passages(source, encoding, Summary()))
+    if lang := other_language(texts) if stated in (None, "xx", "en") else stated:
+        problem = f"it is in {language_name(lang)}, and the built-in errors are English"
+        raise input_error(name, None, f"{problem}; give --like a table of errors in its language")
 
 
 def passages(source: CorpusFile | Selection, encoding: str | None, summary: Summary) -> Iterator[CleanText]:

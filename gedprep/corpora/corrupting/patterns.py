@@ -60,6 +60,11 @@ class Patterns:
         self._scale = 1.0
         self._calibrate(sentences)
 
+    def errors_in(
+        self, sentences: Sequence[Sequence[str]], rng: random.Random, rate: float
+    ) -> Iterator[list[ErrorSpan]]:
+        return (self.errors(clean, rng, rate) for clean in sentences)
+
     def errors(self, clean: Sequence[str], rng: random.Random, rate: float) -> list[ErrorSpan]:
         """Errors for one sentence, in order. No two touch, as one might undo the other."""
         rate *= self._scale

@@ -2,8 +2,8 @@
 
 import pickle
 import random
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -12,7 +12,7 @@ from gedprep.core.own_process import skip_pandas_import
 from gedprep.core.policies import Policy, token_labels
 from gedprep.core.summary import Summary
 from gedprep.corpora.corrupting.clean_text import CleanText, Cutter
-from gedprep.corpora.corrupting.patterns import ErrorSpan, Patterns
+from gedprep.corpora.corrupting.patterns import ErrorSpan
 from gedprep.table.building import COLUMNS, LabelledRow, to_arrow
 from gedprep.table.schema import fields
 from gedprep.text.spoken import written_words
@@ -28,23 +28,33 @@ class TextChunk(NamedTuple):
     passages: list[CleanText]
 
 
+class ErrorSource(Protocol):
+    """The patterns of a table, or the built-in rules."""
+
+    def errors_in(
+        self, sentences: Sequence[Sequence[str]], rng: random.Random, rate: float
+    ) -> Iterator[list[ErrorSpan]]: ...
+
+
 class Corrupter:
-    def __init__(self, patterns: Patterns, cutter: Cutter, policy: Policy, seed: int, rate: float) -> None:
+    def __init__(self, source: ErrorSource, cutter: Cutter, policy: Policy, seed: int, rate: float) -> None:
         # A worker is sent along with every chunk, so what is large is packed only once.
-        self._packed = pickle.dumps(patterns)
+        self._packed = pickle.dumps(source)
         self._cutter, self._policy, self._seed, self._rate = cutter, policy, seed, rate
 
     def load(self) -> None:
         skip_pandas_import()
-        self._patterns: Patterns = pickle.loads(self._packed)
+        self._source: ErrorSource = pickle.loads(self._packed)
 
     def __call__(self, chunk: TextChunk, /) -> tuple[pa.Table, Summary]:
         summary, rows = Summary(), []
         rng = random.Random(f"{self._seed} {chunk.first}")
-        cut = zip(chunk.passages, self._cutter(chunk.passages, summary), strict=True)
-        for number, (passage, sentences) in enumerate(cut, chunk.first):
+        cut = list(self._cutter(chunk.passages, summary))
+        folded = [list(map(fold, clean)) for sentences in cut for clean in sentences]
+        errors = self._source.errors_in(folded, rng, self._rate)
+        for number, (passage, sentences) in enumerate(zip(chunk.passages, cut, strict=True), chunk.first):
             for place, clean in enumerate(sentences, 1):
-                tokens, edits = with_errors(clean, self._patterns.errors(list(map(fold, clean)), rng, self._rate))
+                tokens, edits = with_errors(clean, next(errors))
                 words = written_words(tokens, (), raw=False) if self._policy.spoken else ()
                 labels, types = token_labels(len(tokens), edits, self._policy, words)
                 name, columns = f"synthetic-{self._seed}:{number}.{place}", {"document": passage.document}

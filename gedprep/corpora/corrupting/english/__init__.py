@@ -1,0 +1,1 @@
+"""The built-in errors: rules for English that were written from general knowledge, and learned from no corpus."""
