@@ -197,6 +197,7 @@ def test_a_failure_is_one_line_with_the_address(bucket, table, command, monkeypa
     assert failure("stats", table, **nobody) == f"{table}: no usable credentials were found"
     assert failure("stats", table.replace("//", "//writer:made/up@")).startswith(f"{table}: s3:// takes its cred")
     assert failure("stats", "s4://b/t") == "s4://b/t: fsspec knows no s4:// addresses"
+    assert "scratch files" in failure("split", table, "--folds", 2, "-o", f"{bucket}/.f.partial/t.parquet")
     assert "on a disk" in failure("collect", "serve", f"{bucket}/gold.m2")
     monkeypatch.setitem(sys.modules, "s3fs", None)
     assert (

@@ -204,6 +204,8 @@ def named_by_user(given: str | os.PathLike[str]) -> Path:
         raise GedprepError(f"{text.partition(':')[0]}:… chains addresses with `::`; give that of the file itself")
     if (address := parse_address(text)) and (current := _current.get()):
         current.allow(address)
+    if address and is_scratch(address.place):
+        raise GedprepError(f"{located(given)}: names such as this are kept for a run's own scratch files")
     return located(given)
 
 
