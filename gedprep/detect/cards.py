@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import input_error
 from gedprep.core.files import Ancestor
 from gedprep.core.folders import FolderKind
@@ -100,7 +101,7 @@ def write_card(folder: Path, format: str, detector: Detector, more: dict[str, An
         "training": detector.record,
         **more,
     }
-    (folder / CARD).write_text(json.dumps(card, indent=2) + "\n")
+    (folder / CARD).write_text(json.dumps(as_addresses(card), indent=2) + "\n")
     for name, rows in ((_SEEN, detector.seen), (_DEV_ROWS, detector.dev_rows)):
         if rows:
             save_file(rows.to_arrays(), folder / name)

@@ -7,8 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gedprep.core import remote
+from gedprep.core.addresses import as_addresses
 from gedprep.core.errors import GedprepError, input_error
 from gedprep.core.files import StrPath, as_paths, check_file
+from gedprep.core.remote.boundary import takes_addresses
 from gedprep.core.summary import Summary, only_warnings
 from gedprep.core.text_files import codec_for, document_kind, open_bytes, plain_suffix, read_lines
 from gedprep.detect.loading import Labels, Models, load_detector
@@ -75,6 +78,7 @@ def check(
     return [checked.to_json() for checked in checked_files(**locals())]
 
 
+@takes_addresses
 def checked_files(
     model: Models,
     files: StrPath | Sequence[StrPath],
@@ -125,7 +129,11 @@ def checked_files(
             summary.count("findings", times=len(findings))
             timed = [described(finding) | _times(heard.get(path), finding.start, finding.end) for finding in findings]
             yield Checked(
-                str(path), prose.original, timed, path in heard, corrected(prose.original, findings) if fix else None
+                as_addresses(str(path)),
+                prose.original,
+                timed,
+                path in heard,
+                corrected(prose.original, findings) if fix else None,
             )
     if refusal and not summary.kept:
         raise refusal
@@ -199,7 +207,7 @@ def _transcripts(paths: list[Path], recogniser: str | None, lang: str, detector:
         table = transcribe(paths, model=recogniser, lang=lang)
         if _spoken_columns(detector):
             table = with_speech_features(table, detector.record["feature_steps"])
-        heard = {Path(row["audio"]).resolve(): row for row in table.rows()}
+        heard = {remote.located(row["audio"]).resolve(): row for row in table.rows()}
     if lost := [path for path in paths if path.resolve() not in heard]:
         raise input_error(lost[0], None, "this recording cannot be read")
     return {path: heard[path.resolve()] for path in paths}
