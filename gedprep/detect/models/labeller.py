@@ -108,7 +108,9 @@ class SequenceLabeller(Network):
             forgotten = torch.rand(len(words), device=self.device) < self.settings.singleton_dropout
             words = words.masked_fill(forgotten & (words >= self.vocabulary.first_singleton), UNKNOWN)
         spellings = self._spellings([token for example in batch for token in example.inputs.tokens])
-        inputs = self.dropout(torch.cat([self.words(words), spellings.float(), *self.feature_vectors(batch)], -1))
+        # Features get no dropout: each is one number or flag, which no other stands in for.
+        learnt = self.dropout(torch.cat([self.words(words), spellings.float()], -1))
+        inputs = torch.cat([learnt, *self.feature_vectors(batch)], -1)
         contextual = {}
         if self.source:
             vectors = self.mix(torch.cat([example.inputs.vectors for example in batch]).to(self.device))
