@@ -11,7 +11,7 @@ import gedprep
 from gedprep import GedprepError
 from gedprep.core.classes import SCHEMES
 from gedprep.detect.essays import Prediction, corrected, essay_findings, split_essay
-from gedprep.detect.suggesting.candidates import Change, words_of
+from gedprep.detect.suggesting.changes import Change, words_of
 from gedprep.detect.suggesting.suggester import Guess
 from gedprep.detect.suggesting.writing import in_learner_case
 from gedprep.text.written_words import IgnoredWords

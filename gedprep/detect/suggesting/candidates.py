@@ -12,62 +12,17 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Indel, JaroWinkler
 
-from gedprep.core.edits import shared_ends
+from gedprep.detect.suggesting.changes import LONGEST_ENDING, Change, Words, wildcard, wildcard_place, words_of
 from gedprep.text.tokenizer import fold
 from gedprep.text.word_list import word_frequencies
 
-# In lower case.
-Words = tuple[str, ...]
-# The words that a change removes, with None for each that it keeps; and what it writes, with a kept word's place.
-Rule = tuple[tuple[str | None, ...], tuple[str | int, ...]]
-
 LONGEST = 4
 # How many rules are tried for any word (these insert), for given words, and for a phrase with any words in it.
-_FOR_ANY_WORD, _FOR_GIVEN_WORDS, _FOR_A_PATTERN = 48, 24, 6
-_ENDINGS, _LONGEST_ENDING = 200, 5
-_MOST_WORDS = 20_000
+_FOR_ANY_WORD, _FOR_GIVEN_WORDS, _FOR_A_PATTERN = 56, 24, 6
+_MOST_ENDINGS, _MOST_WORDS = 200, 20_000
+# The candidate that stands for any change which is not a candidate.
+OTHER = Change((), ())
 _EDGE, _MIXER = 1 << 32, 0x2545F4914F6CDD1D
-
-
-class Change(NamedTuple):
-    """An edit that holds at least one token: an insertion takes in its neighbour. With equal sides, it changes case."""
-
-    source: Words
-    target: Words
-
-    @property
-    def operation(self) -> str:
-        shared, sizes = sum(shared_ends(*self)), (len(self.source), len(self.target))
-        return "R" if shared < min(sizes) or sizes[0] == sizes[1] else "M" if shared == sizes[0] else "U"
-
-    @property
-    def rule(self) -> Rule:
-        source, target = self
-        pattern = tuple(None if word in target else word for word in source)
-        return pattern, tuple(source.index(word) if word in source else word for word in target)
-
-    @property
-    def new_words(self) -> list[str]:
-        return [word for word in self.target if word not in self.source]
-
-    @property
-    def ending(self) -> tuple[str, str] | None:
-        if len(self.source) == len(self.target) == 1 and (stem := shared_ends(*self.source, *self.target)[0]) > 1:
-            old, new = self.source[0][stem:], self.target[0][stem:]
-            return (old, new) if 0 < max(len(old), len(new)) <= _LONGEST_ENDING else None
-        return None
-
-    @property
-    def tags(self) -> tuple[str, ...]:
-        """What it has in common with other changes. The network learns a vector for each common tag."""
-        rule, new, operation = self.rule, self.new_words or [""], self.operation
-        if self.ending:
-            shape = "-{}+{}".format(*self.ending)
-        elif self.source != self.target and "".join(self.source) == "".join(self.target):
-            shape = "spaces"
-        else:
-            shape = f"{len(self.source)}>{[part if isinstance(part, int) else '' for part in rule[1]]}"
-        return shape, str(rule), f"{operation}<{new[0]}", f"{operation}>{new[-1]}"
 
 
 class Sentence(NamedTuple):
@@ -79,9 +34,9 @@ class Sentence(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """Those of several places, end to end. Each place's first is None, which stands for any other change."""
+    """Those of several places, end to end. Each place's first is `OTHER`."""
 
-    changes: list[Change | None]
+    rules: list[Change]
     # The number of each one's place.
     owners: np.ndarray
     tags: np.ndarray
@@ -90,16 +45,12 @@ class Candidates(NamedTuple):
     features: np.ndarray
 
 
-def words_of(tokens: Iterable[str]) -> Words:
-    return tuple(fold(token).lower() for token in tokens)
-
-
 @dataclass(eq=False)
 class Corrections:
     """What a corpus's annotators wrote."""
 
     languages: Sequence[str]
-    rules: Sequence[Rule]
+    rules: Sequence[Change]
     endings: Sequence[tuple[str, str]]
     # The words of the corrected text, each in its usual case, commonest first.
     forms: Sequence[str]
@@ -109,30 +60,25 @@ class Corrections:
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence], languages: Sequence[str]) -> "Corrections":
-        changes = [change for sentence in sentences for _, change in sentence.changes]
-        rules: defaultdict[tuple[str | None, ...], list[Rule]] = defaultdict(list)
-        for rule, count in Counter(change.rule for change in changes).most_common():
-            pattern = rule[0]
-            most = _FOR_ANY_WORD if pattern == (None,) else _FOR_A_PATTERN if None in pattern else _FOR_GIVEN_WORDS
-            if len(pattern) <= LONGEST and len(rules[pattern]) < most and (count > 1 or None not in pattern):
-                rules[pattern].append(rule)
-        endings = Counter(filter(None, (change.ending for change in changes)))
         words = [words_of(sentence.corrected) for sentence in sentences]
+        known = dict.fromkeys(word for word, count in Counter(chain(*words)).most_common(_MOST_WORDS) if count > 1)
         inside = Counter(fold(token) for sentence in sentences for token in sentence.corrected[1:])
         usual = {form.lower(): form for form, _ in reversed(inside.most_common())}
-        text = np.array([number for line in words for number in (*_hashes(line), _EDGE, _EDGE)], np.int64)
-        edits = [
-            (*_change_hashes(change), *_around(words_of(sentence.tokens), at)[[1, 2 + min(len(change[0]), LONGEST)]])
-            for sentence in sentences
-            for at, change in sentence.changes
-        ]
-        ngrams = [_key(text), _key(np.roll(text, 1), text), _key(np.roll(text, 2), np.roll(text, 1), text)]
-        keys, counts = np.unique(np.concatenate([*ngrams, *_edit_keys(*np.array(edits).T)]), return_counts=True)
+        counted = Counter(change.rule for sentence in sentences for _, change in sentence.changes)
+        rules: defaultdict[Words, list[Change]] = defaultdict(list)
+        for rule, count in counted.most_common():
+            is_general = any(word in rule.target for word in rule.source)
+            most = _FOR_GIVEN_WORDS if not is_general else _FOR_A_PATTERN if rule.source[1:] else _FOR_ANY_WORD
+            if len(rule.source) <= LONGEST and len(rules[rule.source]) < most and count > is_general:
+                rules[rule.source].append(rule)
+        # A misspelling's ending says nothing about other words.
+        endings = Counter(filter(None, (rule.ending for rule in counted if rule.source[0] in known)))
+        keys, counts = np.unique(_corpus_keys(sentences, words), return_counts=True)
         return cls(
             languages,
             list(chain.from_iterable(rules.values())),
-            [ending for ending, _ in endings.most_common(_ENDINGS)],
-            [usual.get(word, word) for word, count in Counter(chain(*words)).most_common(_MOST_WORDS) if count > 1],
+            [ending for ending, _ in endings.most_common(_MOST_ENDINGS)],
+            [usual.get(word, word) for word in known],
             keys,
             counts.astype(np.int32),
         )
@@ -142,8 +88,10 @@ class Corrections:
         return {form.lower(): form for form in self.forms}
 
     def count(self, keys: np.ndarray) -> np.ndarray:
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return self.counts[places] * (self.keys[places] == keys)
+        # In order, they are found several times faster.
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        places = np.searchsorted(self.keys, distinct).clip(max=len(self.keys) - 1)
+        return (self.counts[places] * (self.keys[places] == distinct))[numbers]
 
 
 class Proposer:
@@ -153,76 +101,74 @@ class Proposer:
         self._corrections, self._known = corrections, corrections.usual_forms
         self._tags = {tag: number for number, tag in enumerate(tags, 1)}
         self._words = {form.lower(): number for number, form in enumerate(forms, 1) if form.lower() in self._known}
-        self._rules = _grouped((tuple(pattern), target) for pattern, target in corrections.rules)
+        self._rules = _grouped((tuple(source), tuple(target)) for source, target in corrections.rules)
         self._endings = _grouped(corrections.endings)
         self._frequencies = dict(chain.from_iterable(map(word_frequencies, corrections.languages)))
         # A misspelling nearly always keeps its word's start or its end, so only such words are compared with it.
         self._lexicon = dict.fromkeys(filter(str.isalpha, chain(self._known, self._frequencies)))
         self._by_start = _grouped((word[0], word) for word in self._lexicon)
         self._by_end = _grouped((word[-3:], word) for word in self._lexicon)
-        self._described = lru_cache(4096)(self._describe)
+        self._described = lru_cache(1 << 14)(self._describe)
 
     def candidates(self, places: Sequence[tuple[Sequence[str], int]]) -> Candidates:
         """For these tokens, each given as its sentence and its number."""
-        changes: list[Change | None] = []
-        matrices: list[np.ndarray] = []
-        sizes, contexts, cases = [], [], []
+        proposed, contexts, sources, about = [], [], [], []
         for tokens, at in places:
             words, here = words_of(tokens[max(at - 2, 0) : at + LONGEST + 3]), min(at, 2)
-            sources = [words[here : here + length] for length in range(min(LONGEST, len(tokens) - at) + 1)]
-            proposed, rows = zip(*map(self._described, sources), strict=True)
-            changes += chain.from_iterable(proposed)
-            matrices += rows
-            sizes.append(sum(map(len, rows)))
+            proposed.append(list(self._proposals(words[here : here + LONGEST])))
             contexts.append(_around(words, here))
-            usual = self._known.get(words[here], "")
-            cases.append((at == 0, at == len(tokens) - 1, tokens[at].islower(), usual.islower(), usual == tokens[at]))
-        owners = np.repeat(np.arange(len(places)), sizes)
-        tags, word, hashes, opening, features = np.split(np.concatenate(matrices), [4, 5, 8, 11], 1)
-        context, (removed, written) = np.array(contexts), features[:, :2].T
-        around, rows = context[owners], np.arange(len(owners))[:, None]
-        # The first three words from the place on, once the change is made.
-        following = around[rows, (2 + removed - written)[:, None].clip(min=-2) + np.arange(3)]
-        changed = np.hstack([around[:, :2], np.where(np.arange(3) < written[:, None], opening, following)])
-        keys = [*_edit_keys(*hashes.T, around[:, 1], around[rows[:, 0], 2 + removed]), *_ngram_keys(changed)]
-        counts = [self._corrections.count(np.stack(each, 1)) for each in (keys, _ngram_keys(context))]
-        features = np.hstack([features, counts[0], counts[1][owners], np.array(cases)[owners]])
-        return Candidates(changes, owners, tags, word[:, 0], np.log1p(features, dtype=np.float32))
+            sources.append(_hashes(" ".join(words[here : here + length]) for length in range(LONGEST + 1)))
+            token, word, usual = tokens[at], words[here], self._known.get(words[here], "")
+            case = token.islower(), usual.islower(), usual == token
+            about.append((at == 0, at == len(tokens) - 1, len(word), self._frequencies.get(word, 0), *case))
+        rules, rows = zip(*chain.from_iterable(proposed), strict=True)
+        owners = np.repeat(np.arange(len(places)), [sum(len(its) for its, _ in place) for place in proposed])
+        tags, vector, rule, opening, features = np.split(np.concatenate(rows), [4, 5, 6, 9], 1)
+        context, removed = np.array(contexts), features[:, 0]
+        # The words as they are once the change is made, up to the third from its place.
+        copied = context[owners[:, None], (1 - opening).clip(min=0)]
+        changed = np.hstack([context[owners, :2], np.where(opening < 0, copied, opening)])
+        neighbours = context[owners, 1], context[owners, 2 + removed]
+        keys = [*_edit_keys(np.array(sources)[owners, removed], rule[:, 0], *neighbours), *_ngram_keys(changed)]
+        after, before = (self._corrections.count(np.stack(each, 1)) for each in (keys, _ngram_keys(context)))
+        features = np.log1p(np.hstack([features, after, np.hstack([before, about])[owners]]), dtype=np.float32)
+        return Candidates(list(chain.from_iterable(rules)), owners, tags, vector[:, 0], features)
 
-    def _describe(self, source: Words) -> tuple[list[Change | None], np.ndarray]:
-        """All that does not depend on the sentence. No words give the candidate None."""
-        changes = [Change(source, target) for target in dict.fromkeys(self._targets(source))]
-        rows = [self._row(change) for change in changes or [Change((), ())]]
-        return [*changes] if source else [None], np.array(rows, np.int64)
+    def _proposals(self, words: Words) -> Iterator[tuple[list[Change], np.ndarray]]:
+        for length in range(len(words) + 1):
+            for source in product(*((word, wildcard(place)) for place, word in enumerate(words[:length]))):
+                if source in self._rules or source == words[:length]:
+                    yield self._described(source)
 
-    def _row(self, change: Change) -> tuple[int, ...]:
-        old, new, word = " ".join(change.source), " ".join(change.target), "".join(change.new_words[-1:])
+    def _describe(self, source: Words) -> tuple[list[Change], np.ndarray]:
+        """The rules for these words or wildcards, and all about them that does not depend on the sentence."""
+        targets = list(self._rules.get(source, ()))
+        if all(wildcard_place(word) is None for word in source):
+            joined = [("".join(source),)] if "".join(source) in self._lexicon else []
+            targets += [(), *(self._similar(source[0]) if len(source) == 1 and source[0][:1].isalpha() else joined)]
+        rules = [Change(source, target) for target in dict.fromkeys(targets)]
+        return rules, np.array(list(map(self._row, rules)), np.int64)
+
+    def _row(self, rule: Change) -> tuple[int, ...]:
+        source, target = rule
+        old, new, word = " ".join(source), " ".join(target), "".join(rule.new_words[-1:])
+        # A word that stays is given by its place, counted down from -1.
+        opening = [-1 - source.index(each) if each in source else _hashes([each])[0] for each in target[:3]]
         return (
-            *(self._tags.get(tag, 0) for tag in change.tags),
+            *(self._tags.get(tag, 0) for tag in rule.tags),
             self._words.get(word, 0),
-            *_change_hashes(change),
-            *(*_hashes(change.target), 0, 0, 0)[:3],
-            *(len(change.source), len(change.target), len(change.new_words), len(old), len(new)),
-            *(self._frequencies.get(old, 0), self._frequencies.get(word, 0), old[:1] == new[:1], old[-1:] == new[-1:]),
+            *_hashes([repr(tuple(rule))]),
+            *[*opening, *(-1 - len(source) - step for step in range(3))][:3],
+            *(len(source), len(target), len(rule.new_words), len(word), self._frequencies.get(word, 0)),
             *(OSA.distance(old, new), Indel.distance(old, new), round(50 * JaroWinkler.distance(old, new))),
-            len(set(old) ^ set(new)),
+            *(old[:1] == new[:1], old[-1:] == new[-1:], len(set(old) ^ set(new))),
         )
-
-    def _targets(self, source: Words) -> Iterator[Words]:
-        yield ()
-        for pattern in product(*((word, None) for word in source)):
-            for target in self._rules.get(pattern, ()):
-                yield tuple(source[part] if isinstance(part, int) else part for part in target)
-        if len(source) == 1 and source[0][:1].isalpha():
-            yield from self._similar(source[0])
-        elif "".join(source) in self._lexicon:
-            yield ("".join(source),)
 
     def _similar(self, word: str) -> Iterator[Words]:
         """Words with another ending, near spellings, and the two words that an unknown one may be."""
-        for cut in range(max(len(word) - _LONGEST_ENDING, 2), len(word) + 1):
+        for cut in range(max(len(word) - LONGEST_ENDING, 2), len(word) + 1):
             forms = (word[:cut] + ending for ending in self._endings.get(word[cut:], ()))
-            yield from ((form,) for form in forms if form in self._lexicon)
+            yield from ((form,) for form in forms if form in self._lexicon and form != word)
         is_known = word in self._known
         for alike, most in (
             (self._by_start.get(word[0], []), 4 if is_known else 12),
@@ -245,10 +191,6 @@ def _hashes(texts: Iterable[str]) -> list[int]:
     return [zlib.crc32(text.encode()) for text in texts]
 
 
-def _change_hashes(change: Change) -> list[int]:
-    return _hashes([" ".join(change.source), " ".join(change.target), str(change.rule)])
-
-
 def _around(words: Words, at: int) -> np.ndarray:
     """The hashes of the two words before this place, and of those from it on."""
     return np.array([_EDGE, _EDGE, *_hashes(words), *[_EDGE] * (LONGEST + 3)][at : at + LONGEST + 5])
@@ -266,7 +208,18 @@ def _ngram_keys(window: np.ndarray) -> list[np.ndarray]:
     return [_key(*window.T[end - size : end]) for end in (3, 4, 5) for size in (1, 2, 3)]
 
 
-def _edit_keys(*hashes: np.ndarray) -> list[np.ndarray]:
-    source, target, rule, before, after = hashes
-    kinds = [(source,), (rule,), (source, target), (before, source, target), (source, target, after), (before, rule)]
+def _edit_keys(source: np.ndarray, rule: np.ndarray, before: np.ndarray, after: np.ndarray) -> list[np.ndarray]:
+    kinds = [(source,), (rule,), (source, rule), (before, source, rule), (source, rule, after), (before, rule)]
     return [_key(-number, *parts) for number, parts in enumerate(kinds, 2)]
+
+
+def _corpus_keys(sentences: Sequence[Sentence], corrected: Sequence[Words]) -> np.ndarray:
+    text = np.array([number for words in corrected for number in (*_hashes(words), _EDGE, _EDGE)], np.int64)
+    ngrams = [_key(text), _key(np.roll(text, 1), text), _key(np.roll(text, 2), np.roll(text, 1), text)]
+    edits = []
+    for tokens, changes, _ in sentences:
+        padded = [_EDGE, *_hashes(words_of(tokens)), _EDGE] if changes else []
+        for at, change in changes:
+            hashes = _hashes([" ".join(change.source), repr(tuple(change.rule))])
+            edits.append((*hashes, padded[at], padded[at + len(change.source) + 1]))
+    return np.concatenate([*ngrams, *_edit_keys(*np.array(edits, np.int64).reshape(-1, 4).T)])

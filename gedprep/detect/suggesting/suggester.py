@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gedprep.detect.suggesting.candidates import Corrections, Proposer
+from gedprep.detect.suggesting.candidates import OTHER, Corrections, Proposer
+from gedprep.detect.suggesting.changes import words_of
 from gedprep.detect.suggesting.writing import in_learner_case
 
 SUGGESTION_FILES = _LISTS, _ARRAYS = "suggestions.json", "suggestions.safetensors"
@@ -85,7 +86,8 @@ class Suggester:
         ranked: list[list[Guess]] = [[] for _ in places]
         for index, row in zip(kept, by_type, strict=True):
             probability, (sentence, at) = float(probabilities[index]), places[owners[index]]
-            if change := candidates.changes[index]:
+            if (rule := candidates.rules[index]) != OTHER:
+                change = rule.applied(words_of(sentence[at : at + len(rule.source)]))
                 fits = operations == change.operation
                 name = self.types[int(np.where(fits, row, -np.inf).argmax())][1] if fits.any() else None
                 tokens = in_learner_case(sentence, at, change, self.corrections.usual_forms)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from gedprep.detect.suggesting.candidates import Change
+from gedprep.detect.suggesting.changes import Change
 from gedprep.text.spacing import detokenize
 from gedprep.text.tokenizer import Tokenized
 

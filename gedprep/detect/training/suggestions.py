@@ -16,7 +16,8 @@ from gedprep.core.edits import Edit, apply_edits, edits_from_cell
 from gedprep.core.summary import Summary, log, progress
 from gedprep.detect.essays import marks_in
 from gedprep.detect.runtimes.own_network import NetworkDetector
-from gedprep.detect.suggesting.candidates import Change, Corrections, Proposer, Sentence, words_of
+from gedprep.detect.suggesting.candidates import Corrections, Proposer, Sentence
+from gedprep.detect.suggesting.changes import Change, words_of
 from gedprep.detect.suggesting.suggester import Suggester, neighbourhood, scores, type_scores
 from gedprep.detect.training.spool import Spool
 from gedprep.scoring.scores import best_threshold
@@ -38,8 +39,8 @@ class _Place(NamedTuple):
 
     row: int
     at: int
-    # Those that start here. Within a longer edit, there is none.
-    changes: list[Change]
+    # Of the changes that start here. Within a longer one, there is none.
+    rules: list[Change]
     type: tuple[str, str | None]
 
 
@@ -60,7 +61,7 @@ def learn_suggestions(
         return {}
     log.info(f"train: learning suggestions from {sum(len(sentence.changes) for sentence in sentences):,} edits")
     corrections = Corrections.of(sentences, languages)
-    counts = Counter(tag for place in places for change in place.changes for tag in set(change.tags))
+    counts = Counter(tag for place in places for rule in place.rules for tag in set(rule.tags))
     tags = sorted(tag for tag, count in counts.items() if count >= _LEAST_TAG_COUNT)
     types = list(dict.fromkeys(place.type for place in places))
     suggester = Suggester(corrections, {}, detector.network.suggestion_layers, tags, types)
@@ -99,8 +100,8 @@ def _sample(train: Spool, seed: int) -> tuple[dict[int, Row], list[Sentence], li
             kind = type_operation(edit.type or "") or change.operation, edit.type
             for at in range(start, start + len(change.source)):
                 marked.setdefault(at, _Place(number, at, [], kind))
-            if change.source != change.target or not marked[start].changes:
-                marked[start].changes.append(change)
+            if change.source != change.target or not marked[start].rules:
+                marked[start].rules.append(change.rule)
         corrected = apply_edits(row["tokens"], edits_from_cell(row["edits"])).tokens
         sentences.append(Sentence(row["tokens"], [entry[:2] for entry in changes], corrected))
         if marked:
@@ -143,19 +144,16 @@ def _examples(suggester: Suggester, sentences: Sequence[Sentence], places: Seque
     whole = suggester.corrections
     for fold in range(_FOLDS):
         others = [sentence for sentence, its in zip(sentences, folds, strict=True) if its != fold]
-        has_changes = any(sentence.changes for sentence in others)
-        proposer = Proposer(
-            Corrections.of(others, whole.languages) if has_changes else whole, suggester.tags, whole.forms
-        )
+        proposer = Proposer(Corrections.of(others or sentences, whole.languages), suggester.tags, whole.forms)
         waiting = (entry for entry in enumerate(places) if folds[entry[1].row] == fold)
         while share := list(islice(waiting, _BATCH)):
-            changes, owners, tags, words, features = proposer.candidates(
+            rules, owners, tags, words, features = proposer.candidates(
                 [(sentences[place.row].tokens, place.at) for _, place in share]
             )
             arrays = tags.astype(np.int32), words.astype(np.int32), features.astype(np.float16)
             bounds = np.searchsorted(owners, np.arange(len(share) + 1))
             for (number, place), first, last in zip(share, bounds, bounds[1:], strict=False):
-                right = np.array([change in place.changes for change in changes[first:last]])
+                right = np.array([rule in place.rules for rule in rules[first:last]])
                 right[0] = not right.any()
                 yield _Example(number, types[place.type], right, *(array[first:last] for array in arrays))
 
