@@ -21,11 +21,19 @@ from gedprep.core.printing import printable_lines
 
 
 class _Commands(click.Group):
-    """Lists commands in the order of the work, and imports only those that are asked for."""
+    """Lists commands by task, and imports only those that are asked for."""
 
-    def __init__(self, name: str, locations: Mapping[str, str], **options: Any) -> None:
+    def __init__(self, name: str, tasks: Mapping[str, Mapping[str, str]], **options: Any) -> None:
         super().__init__(name, **options)
-        self._locations = locations
+        self._tasks = tasks
+        self._locations = {name: location for commands in tasks.values() for name, location in commands.items()}
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self._locations))
+        for task, names in self._tasks.items():
+            commands = ((name, command) for name in names if (command := self.get_command(ctx, name)))
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), each.get_short_help_str(80)) for name, each in commands])
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._locations)
@@ -86,12 +94,13 @@ def _refuse_repeats(command: click.Command, args: list[str], ctx: click.Context)
 enrich = _Commands(
     "enrich",
     {
-        "syntax": "enrich_text:syntax",
-        "ngrams": "enrich_text:ngrams",
-        "complexity": "enrich_text:complexity",
-        "timing": "enrich_speech:timing",
-        "prosody": "enrich_speech:prosody",
-        "with": "enrich_text:plugin",
+        "From the text": {
+            "syntax": "enrich_text:syntax",
+            "ngrams": "enrich_text:ngrams",
+            "complexity": "enrich_text:complexity",
+        },
+        "From the audio": {"timing": "enrich_speech:timing", "prosody": "enrich_speech:prosody"},
+        "From a plug-in": {"with": "enrich_text:plugin"},
     },
     help="Add token-level columns to a table.",
 )
@@ -99,34 +108,35 @@ enrich = _Commands(
 cli = _Commands(
     "gedprep",
     {
-        "demo": "pipeline:demo",
-        "run": "pipeline:run",
-        "inspect": "label:inspect",
-        "label": "label:label",
-        "transcribe": "recognition:transcribe",
-        "transfer": "recognition:transfer",
-        "corrupt": "corpora:corrupt",
-        "vote": "cleaning:vote",
-        "combine": "corpora:combine",
-        "count": "enrich_text:count",
-        "build-lm": "enrich_text:build_lm",
-        "enrich": "main:enrich",
-        "split": "split:split",
-        "export": "export:export",
-        "stats": "stats:stats",
-        "show": "show:show",
-        "report": "report:report",
-        "train": "detect:train",
-        "predict": "detect:predict",
-        "evaluate": "scoring:evaluate",
-        "compare": "scoring:compare",
-        "audit": "cleaning:audit",
-        "experiment": "detect:experiment",
-        "check": "serving:check",
-        "serve": "serving:serve",
-        "export-model": "serving:export_model",
-        "transcripts": "transcripts:transcripts",
-        "collect": "collect:collect",
+        "Start here": {"demo": "pipeline:demo", "run": "pipeline:run"},
+        "Make a labelled table": {
+            "inspect": "label:inspect",
+            "label": "label:label",
+            "corrupt": "corpora:corrupt",
+            "collect": "collect:collect",
+        },
+        "Work with speech": {
+            "transcribe": "recognition:transcribe",
+            "transfer": "recognition:transfer",
+            "transcripts": "transcripts:transcripts",
+        },
+        "Add features": {"enrich": "main:enrich", "count": "enrich_text:count", "build-lm": "enrich_text:build_lm"},
+        "Clean, split and export": {
+            "vote": "cleaning:vote",
+            "audit": "cleaning:audit",
+            "combine": "corpora:combine",
+            "split": "split:split",
+            "export": "export:export",
+        },
+        "Look at a table": {"stats": "stats:stats", "show": "show:show", "report": "report:report"},
+        "Train and score detectors": {
+            "train": "detect:train",
+            "predict": "detect:predict",
+            "evaluate": "scoring:evaluate",
+            "compare": "scoring:compare",
+            "experiment": "detect:experiment",
+        },
+        "Check essays": {"check": "serving:check", "serve": "serving:serve", "export-model": "serving:export_model"},
     },
     help="Prepare data for grammatical error detection, and train and score detectors.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
