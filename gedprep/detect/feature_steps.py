@@ -1,12 +1,12 @@
 """Which `enrich` stage made each column of a table, and from what. A model keeps these steps with it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gedprep.core import remote
 from gedprep.core.errors import input_error
 from gedprep.table import Table
 from gedprep.table.schema import TOKEN_COLUMNS
@@ -37,7 +37,7 @@ def feature_steps(table: Table) -> list[dict[str, Any]]:
             "settings": step["settings"],
             "versions": step["versions"],
             # The first input is the table.
-            "files": {entry["path"]: str(Path(entry["path"]).resolve()) for entry in step["inputs"][1:]},
+            "files": {entry["path"]: str(remote.located(entry["path"]).resolve()) for entry in step["inputs"][1:]},
         }
         for step in table.provenance
         if step["stage"].startswith("enrich ")
