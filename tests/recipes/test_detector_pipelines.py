@@ -1,6 +1,7 @@
 import csv
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import gedprep
@@ -66,6 +67,30 @@ def test_clean_text_alone_gives_an_exported_detector_with_suggestions(write, enc
     assert exported.threshold == trained.threshold
     assert exported.suggester.types == trained.suggester.types != []
     assert exported.check("She go home.", threshold=0)
+
+
+@pytest.mark.slow
+def test_text_features_reach_the_trainer(write, small, tmp_path):
+    rows = gedprep.label(SAMPLE, jobs=1).to_arrow()
+    # Enough documents for the sample to fill ten folds.
+    train = pa.concat_tables([rows[:80]] * 3).drop_columns(["id", "document"])
+    train = train.append_column("id", [list(map(str, range(240)))]).append_column(
+        "document", [list(map(str, range(240)))]
+    )
+    for name, part in {"train": train, "dev": rows[80:90], "test": rows[90:]}.items():
+        gedprep.open_table(part).save(tmp_path / f"data/fce-{name}.parquet")
+    settings = {"data": tmp_path / "data", "native": write("native.txt", "She goes to school.\nWe went home.\n")}
+    outputs = gedprep.run(PIPELINES / "text-features.toml", tmp_path / "rich", settings=settings, jobs=1)
+    assert set(gedprep.open_table(outputs["folds"]).to_arrow()["fold"].to_pylist()) == set(range(10))
+
+    recipe = write("e.toml", "keep_models = true\n" + (PIPELINES / "experiments/features-on-fce.toml").read_text())
+    settings = {f"train.{name}": value for name, value in small.items()} | {
+        "train.epochs": 1,
+        "rich": tmp_path / "rich",
+    }
+    results = gedprep.experiment(recipe, tmp_path / "results", settings=settings, variants=["All features"])
+    (card,) = results.rglob("model.json")
+    assert {"deprel", "native_trigram_2", "native_log10p", "complex"} <= {*gedprep.load_detector(card.parent).columns}
 
 
 def test_a_pipeline_finds_an_encoder_beside_itself(write, tmp_path):

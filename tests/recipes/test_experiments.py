@@ -23,8 +23,8 @@ WRITTEN = ("fce-train", "fce-dev", "fce-test", "conll2014", "jfleg-dev", "jfleg-
 RECIPES = [
     recipe
     for recipe in sorted((Path(__file__).parents[2] / "pipelines" / "experiments").glob("*.toml"))
-    # It needs tables that were really enriched, so the test of the spoken recipe runs it.
-    if recipe.name != "caines2020-features.toml"
+    # These need tables that were really enriched, so the tests of the recipes that enrich them run them.
+    if "features" not in recipe.name
 ]
 CONFIG = """
 train = "t.parquet"
