@@ -13,9 +13,8 @@ from gedprep.core.errors import GedprepError
 from gedprep.core.languages import language_code
 from gedprep.detect.suggesting.suggester import Guess
 from gedprep.detect.suggesting.writing import as_typed
-from gedprep.labelling.options import LONGEST_RUN
 from gedprep.text.language import language_name, other_language
-from gedprep.text.scripts import has_long_run
+from gedprep.text.scripts import LONGEST_RUN, has_long_run
 from gedprep.text.sentences import sentence_starts
 from gedprep.text.spacing_errors import SpacingError, spacing_errors
 from gedprep.text.spoken import spoken_tokens
@@ -124,7 +123,7 @@ def split_essay(text: str, lang: str, fillers: Sequence[str] | None = None, segm
         raise GedprepError(f"`check` takes a text or a list of texts, not {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:
         raise GedprepError(f"the text has {len(text):,} characters, where the limit is {MAX_CHARACTERS:,}")
-    if has_long_run(text, LONGEST_RUN):
+    if has_long_run(text):
         raise GedprepError(f"the text has more than {LONGEST_RUN:,} characters without a space")
     # A lone CR ends a line too, as it does in a file that `label` reads.
     readable = _SURROGATE.sub("\ufffd", text).replace("\r\n", " \n").replace("\r", "\n")

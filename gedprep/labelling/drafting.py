@@ -12,13 +12,13 @@ from gedprep.core.summary import Summary
 from gedprep.formats.passages import CharacterEdits, Passage, Rewrite, TokenEdits, TokenLabels, reject
 from gedprep.labelling.disfluency import marked_tokens
 from gedprep.labelling.essays import EditedEssay, OverlappingEdits
-from gedprep.labelling.options import LONGEST_RUN, MOST_CHARACTERS, Origin
+from gedprep.labelling.options import MOST_CHARACTERS, Origin
 from gedprep.labelling.rewritten_essays import corrected_sentences
 from gedprep.table.building import LabelledRow
 from gedprep.text import spoken
 from gedprep.text.raw_or_tokenised import leaning
 from gedprep.text.retokenising import retokenised
-from gedprep.text.scripts import has_long_run
+from gedprep.text.scripts import LONGEST_RUN, has_long_run
 from gedprep.text.tokenizer import Span, Tokenized, fold, split_on_spaces, tokenize, without_placeholders
 
 
@@ -202,7 +202,7 @@ def _raw_tokens(text: str, origin: Origin) -> Tokenized:
     options = origin.options
     if len(text) > MOST_CHARACTERS:
         raise Invalid("too long", f"{len(text):,} characters, where the limit is {MOST_CHARACTERS:,}")
-    if has_long_run(text, LONGEST_RUN):
+    if has_long_run(text):
         raise Invalid("too long", f"more than {LONGEST_RUN:,} characters without a space")
     if options.finds_disfluencies or origin.marks_disfluency:
         return spoken.spoken_tokens(text, options.lang, options.fillers, options.segmenter)

@@ -17,8 +17,8 @@ from gedprep.labelling.taggers import with_model
 
 # Tokens on either side of a pair that has to be aligned or typed, by engine.
 MOST_TOKENS = {"fast": 2000, "errant": 300}
-# Characters of raw text, and of one run without a space, on which spaCy's tokeniser takes quadratic time.
-MOST_CHARACTERS, LONGEST_RUN = 500_000, 2000
+# Of raw text.
+MOST_CHARACTERS = 500_000
 
 
 def options_for_rewrites(settings: LabelSettings, lang: str | None, spacy_model: StrPath | None) -> LabelOptions:

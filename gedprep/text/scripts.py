@@ -13,6 +13,8 @@ WIDE_PUNCTUATION = regex.compile(
     r"(?<!\d)[．，：]|[．，：](?!\d)|[[\u3001-\u303f\u30fb\uff01-\uff65]&&\p{P}--[．，：]]", regex.VERSION1
 )
 UNSPACED_LANGUAGES = frozenset({"zh", "yue", "ja", "th", "lo", "km", "my", "bo"})
+# Of characters without a space, on which spaCy's tokeniser takes quadratic time.
+LONGEST_RUN = 2000
 
 # The mean length of a word, in characters, is well below this; in Thai and its kin, below twice this.
 _LONGEST_MEAN_WORD = 3
@@ -51,7 +53,7 @@ def _is_unsegmented(line: str) -> bool:
     return len(pieces) < 3 or letters >= _LONGEST_MEAN_WORD * len(pieces) * (1 if _IDEOGRAPH.search(line) else 2)
 
 
-def has_long_run(text: str, limit: int) -> bool:
+def has_long_run(text: str, limit: int = LONGEST_RUN) -> bool:
     """Whether more than `limit` characters stand together with nothing to cut them at."""
     if len(text) <= limit:
         return False

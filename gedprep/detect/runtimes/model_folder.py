@@ -55,7 +55,9 @@ def load_model(model: StrPath, hardware: Hardware, settings: Settings | None = N
         settings = settings or Settings(**card["settings"])
         hardware = hardware.with_precision(settings.precision)
         network = _empty_network(folder, settings, len(card["classes"]), hardware)
-        network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+        # Copies, since the file is only mapped, and may be overwritten while a server runs.
+        weights = {name: tensor.clone() for name, tensor in safetensors.torch.load_file(folder / WEIGHTS).items()}
+        network.load_state_dict(weights, assign=True)
         about = described(folder, card)
     return NetworkDetector(**about, network=network, settings=settings, hardware=hardware)
 
@@ -64,9 +66,12 @@ def _empty_network(folder: Path, settings: Settings, classes: int, hardware: Har
     inputs = json.loads((folder / INPUTS).read_bytes())
     features, objectives = ([ColumnCode(**code) for code in inputs[role]] for role in ("features", "objectives"))
     if settings.architecture == "transformer":
+        from accelerate import init_empty_weights
+
         from gedprep.detect.models.transformer import Transformer
 
-        return Transformer(settings, classes, features, objectives, saved_in=folder)
+        with init_empty_weights(include_buffers=False):
+            return Transformer(settings, classes, features, objectives, saved_in=folder)
     source = None
     if saved := inputs["contextual"]:
         source = open_source(settings, hardware, saved["size"])

@@ -15,8 +15,10 @@ from tokenizers import Tokenizer
 from gedprep.core.errors import GedprepError
 from gedprep.detect.cards import checking_damage, described
 from gedprep.detect.context import Context
+from gedprep.detect.essays import model_languages
 from gedprep.detect.runtimes.subword_classifier import SubwordClassifier
 from gedprep.detect.subwords import Layout, SubwordSplitter
+from gedprep.text.tokenizer import blank_pipeline
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
 OUTPUTS = ["logits", "states"]
@@ -49,14 +51,17 @@ def load_onnx(folder: Path, card: dict[str, Any], device: str) -> OnnxDetector:
     options.intra_op_num_threads = 1
     # Batches differ in shape, so a plan of memory for each shape would only pile up.
     options.enable_mem_pattern = False
-    with checking_damage(folder):
+    with checking_damage(folder), ThreadPoolExecutor(1) as thread:
+        # The graph takes about as long to load as the rules that cut text into tokens.
+        opening = thread.submit(onnxruntime.InferenceSession, folder / GRAPH, options, ["CPUExecutionProvider"])
+        about = described(folder, card)
+        blank_pipeline(model_languages(about["record"])[0])
         try:
-            session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
-            backend = Tokenizer.from_file(str(folder / TOKENIZER))
+            backend, session = Tokenizer.from_file(str(folder / TOKENIZER)), opening.result()
         except Exception as error:  # Neither library has a narrower base class for its errors.
             raise ValueError(error) from None
         return OnnxDetector(
-            **described(folder, card),
+            **about,
             session=session,
             splitter=SubwordSplitter(backend, Layout(**card["layout"])),
             label_classes=card["label_classes"],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.label_options import LabelOptions, LabelSettings
-from gedprep.labelling.options import LONGEST_RUN, MOST_TOKENS
+from gedprep.labelling.options import MOST_TOKENS
 from gedprep.labelling.rewrites import label_rewrites
 from gedprep.labelling.rewritten_essays import corrected_sentences
 from gedprep.screening import SlipError, Verdict, rules, screen_all
@@ -131,7 +131,7 @@ def source_text(row: Row) -> str:
 
 
 def _is_too_long(text: str, most_tokens: int) -> bool:
-    return len(text) > _MOST_CHARACTERS or len(text.split()) > most_tokens or has_long_run(text, LONGEST_RUN)
+    return len(text) > _MOST_CHARACTERS or len(text.split()) > most_tokens or has_long_run(text)
 
 
 def _marked(pairs: list[_Pair], options: LabelOptions) -> Iterator[MarkedAnswer]:
