@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from counting import timed
+from measuring import GEDPREP, measure
 from wordfreq import top_n_list
 
 import gedprep
@@ -51,6 +51,12 @@ def write_pairs(path, numbers, words):
     seeds = [number - (number % REPEAT_EVERY == REPEAT_EVERY - 1) for number in numbers]
     blocks = (block(seed, place * BLOCK_ROWS, words) for place, seed in enumerate(seeds))
     write_table(path, SCHEMA, blocks, Step.of("label", {"lang": "en", "policy": "default"}), Summary())
+
+
+def timed(name, *arguments):
+    seconds, megabytes, _ = measure(*GEDPREP, *arguments)
+    print(f"{name}: {seconds:.1f} s, {megabytes:,.0f} MB", flush=True)
+    return seconds
 
 
 def combining(scratch, rows):
