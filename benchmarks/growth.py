@@ -17,6 +17,8 @@ from collections import Counter
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 from measuring import GEDPREP, measure, print_table, wi_train
 from speech import timit
 
@@ -34,15 +36,22 @@ STAGES = {
         "`inspect`": "inspect t.m2",
         "`export --to tsv`": "export t.parquet --to tsv -o t.tsv",
         "`export --to hf`": "export t.parquet --to hf -o dataset",
+        "`export --to chat`": "export t.parquet --to chat -o chat.jsonl",
         "`enrich syntax --engine spacy`": "enrich syntax t.parquet --engine spacy -o out.parquet",
         "`enrich ngrams --self`": "enrich ngrams t.parquet --self -o out.parquet",
         "`count`": "count corrected.txt -o store",
         "`enrich ngrams --counts`, one store": "enrich ngrams t.parquet --counts c=../1/store -o out.parquet",
+        "`build-lm`": "build-lm store -o model.arpa",
+        "`enrich ngrams --kenlm`, one model": "enrich ngrams t.parquet --kenlm k=../1/model.arpa -o out.parquet",
         "`enrich complexity`": "enrich complexity t.parquet -o out.parquet",
         "`split --folds 10`": "split t.parquet --folds 10 -o out.parquet",
         "`combine --dedupe --without`": "combine t.parquet m2.parquet --dedupe --without ../dev.parquet -o out.parquet",
         "`corrupt`": "corrupt corrected.txt --no-tokenize --like ../dev.parquet -o out.parquet",
+        "`corrupt`, built-in errors": "corrupt corrected.txt --no-tokenize -o out.parquet",
+        "`vote`, three annotators": "vote thrice.parquet -o out.parquet",
+        "`combine --join`": "combine t.parquet --join sheet.csv -o joined.parquet",
         "`stats`": "stats t.parquet",
+        "`stats --by`": "stats joined.parquet --by level",
         "`show`, a word that is not there": "show t.parquet --word zzzz",
         "`report`": "report t.parquet -o report.html",
     },
@@ -51,6 +60,7 @@ STAGES = {
         "`predict`": "predict ../1/model tokens.parquet -o predicted.parquet",
         "`evaluate`": "evaluate predicted.parquet --allow-training-rows",
         "`compare`": "compare tokens.parquet predicted.parquet the.tsv --allow-training-rows",
+        "`audit`": "audit doubted.parquet -o audit.csv",
         "`check`, a tenth of the text as essays": "check ../1/model essays --json",
     },
     "speech": {
@@ -84,6 +94,10 @@ def text(corpora, copies):
     for name, side in zip(("source.txt", "corrected.txt"), sides, strict=True):
         lines = (" ".join(swap.get(word, word) for word in line) + "\n" for swap in every for line in side)
         Path(name).write_text("".join(lines))
+    numbers = range(1, copies * len(sides[0]) + 1)
+    Path("sheet.csv").write_text("id,level\n" + "".join(f"source:{at},{'ABC'[at % 3]}\n" for at in numbers))
+    corrected = ["corrected.txt", shutil.copy("corrected.txt", "same.txt"), shutil.copy("source.txt", "idle.txt")]
+    gedprep.label(source="source.txt", corrected=corrected, output="thrice.parquet")
 
 
 def detector(corpora, copies):
@@ -98,7 +112,11 @@ def detector(corpora, copies):
                 if number < len(rows) // 10:
                     with Path(f"essays/{copy}-{number // ESSAY_SENTENCES}.txt").open("a") as essay:
                         print(*tokens, file=essay)
-    gedprep.label("tokens.tsv", "tokens.parquet")
+    table = gedprep.label("tokens.tsv", "tokens.parquet").to_arrow()
+    # `audit` refuses a model's own training rows, so chance stands in for one.
+    tokens = table["tokens"].combine_chunks()
+    chances = pa.ListArray.from_arrays(tokens.offsets, np.random.default_rng(0).random(len(tokens.values), np.float32))
+    gedprep.open_table(table.append_column("probabilities", chances)).save("doubted.parquet")
 
 
 def speech(corpora, copies):

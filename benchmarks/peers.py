@@ -1,12 +1,13 @@
 """gedprep beside the tools that it replaces, as the table in the manual. Run it on an idle machine.
 
-    python benchmarks/peers.py CORPORA [labelling] [german] [references] [annotator] [syntax]
+    python benchmarks/peers.py CORPORA [labelling] [german] [references] [annotator] [syntax] [udpipe] [prosody] [count]
 
 It takes about ten minutes, most of which is ERRANT's.
 """
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -16,13 +17,19 @@ from itertools import accumulate
 from pathlib import Path
 
 import measuring
+import pyarrow as pa
 from measuring import GEDPREP, errant, errant_counts, print_table, wi_train
+from native_text import sentences
+from speech import timit
 
 import gedprep
 from gedprep.text.spacy_model import find_spacy_model
 from gedprep.text.tagging import load_pipeline
 
 measure = partial(measuring.measure, watch_memory=False)
+FCE_DEV = "fce/fce.dev.gold.bea19.m2"
+# Of TIMIT's three minutes.
+AUDIO_COPIES = 20
 PLAIN_SPACY = """
 import sys, spacy
 from spacy.tokens import Doc
@@ -31,6 +38,35 @@ sentences = map(str.split, open(sys.argv[2]))
 docs = (Doc(nlp.vocab, words, sent_starts=[not at for at in range(len(words))]) for words in sentences)
 for doc in nlp.pipe(docs, batch_size=128, n_process=int(sys.argv[3])):
     print(*(f"{token.lemma_} {token.pos_} {token.tag_} {token.dep_}" for token in doc))
+"""
+
+
+PLAIN_UDPIPE = """
+import sys
+from ufal.udpipe import Model, Pipeline
+model = Model.load(sys.argv[1])
+print(Pipeline(model, "horizontal", Pipeline.DEFAULT, Pipeline.DEFAULT, "conllu").process(open(sys.argv[2]).read()))
+"""
+PLAIN_PRAAT = """
+import sys, numpy as np, parselmouth, pyarrow.parquet as pq
+for row in pq.read_table(sys.argv[1]).to_pylist():
+    sound = parselmouth.Sound(row["audio"])
+    pitch, energy = sound.to_pitch_ac(0.01), sound.to_intensity(75, 0.01)
+    for times, values in ((pitch.xs(), pitch.selected_array["frequency"]), (energy.xs(), energy.values[0])):
+        for start, end in zip(row["start_s"], row["end_s"]):
+            if len(word := values[(times >= start) & (times < end) & (values > 0)]):
+                print(word[0], word[-1], word.min(), word.max(), word.mean(), word.std())
+"""
+PLAIN_COUNTER = """
+import sys, spacy
+from collections import Counter
+counts = Counter()
+for doc in spacy.blank("en").tokenizer.pipe(map(str.strip, open(sys.argv[1]))):
+    words = [token.lower_ for token in doc if not token.is_space]
+    for size in (1, 2, 3):
+        counts.update(zip(*(words[at:] for at in range(size))))
+with open("counts.tsv", "w") as stream:
+    stream.writelines(f"{' '.join(gram)}\\t{count}\\n" for gram, count in counts.items())
 """
 
 
@@ -111,7 +147,7 @@ def references(corpora):
 def annotator(corpora):
     import errant as library
 
-    files = as_parallel(corpora / "fce/fce.dev.gold.bea19.m2")
+    files = as_parallel(corpora / FCE_DEV)
     pairs = [pair for pair in zip(*(file.read_text().splitlines() for file in files), strict=True) if all(pair)]
     peer = library.load("en", load_pipeline(find_spacy_model()))
 
@@ -144,8 +180,46 @@ def syntax(corpora):
     yield row("`enrich syntax --engine spacy`, W&I train", ours, "`nlp.pipe` on all cores", theirs.seconds, outputs)
 
 
+def udpipe(corpora):
+    """The model is French, which changes the analyses of English text but not the work."""
+    model, source = corpora / "udpipe/french-spoken-ud-2.4-190531.udpipe", as_parallel(corpora / FCE_DEV)[0]
+    gedprep.label(source=source, output="t.parquet")
+    ours = measure(*GEDPREP, "enrich", "syntax", "t.parquet", "--model", model, "-o", "parsed.parquet").seconds
+    theirs = measure(sys.executable, "-c", PLAIN_UDPIPE, model, source)
+    expected = [line.split("\t")[7] for line in theirs.printed.splitlines() if line[:1].isdigit()]
+    relations = [name for each in gedprep.open_table("parsed.parquet").rows(["deprel"]) for name in each["deprel"]]
+    outputs = f"{sum(a != b for a, b in zip(relations, expected, strict=True))} of {len(expected):,} relations differ"
+    yield row("`enrich syntax`, FCE dev", ours, "UDPipe's `Pipeline`", theirs.seconds, outputs)
+
+
+def prosody(corpora):
+    rows = [
+        {"id": name, "annotator": "0", "tokens": words, "start_s": times[:, 0], "end_s": times[:, 1]}
+        | {"audio": shutil.copy(audio, str(Path.cwd() / name))}
+        for copy in range(AUDIO_COPIES)
+        for number, (audio, words, times) in enumerate(timit(corpora))
+        for name in [f"{copy}-{number}.wav"]
+    ]
+    gedprep.open_table(pa.Table.from_pylist(rows)).save("timed.parquet")
+    theirs = measure(sys.executable, "-c", PLAIN_PRAAT, "timed.parquet").seconds
+    for job, flags in {
+        "`enrich prosody`, an hour of TIMIT, with Praat's pitch range": ["--pitch-floor=75", "--pitch-ceiling=600"],
+        "The same, with a first pass that finds each voice's range": [],
+    }.items():
+        ours = measure(*GEDPREP, "enrich", "prosody", "timed.parquet", *flags, "-o", "prosody.parquet").seconds
+        yield row(job, ours, "A loop over Parselmouth", theirs, "")
+
+
+def count(corpora):
+    Path("native.txt").write_text("\n".join(sentences(corpora / "native")), "utf-8")
+    ours = measure(*GEDPREP, "count", "native.txt", "-o", "store").seconds
+    theirs = measure(sys.executable, "-c", PLAIN_COUNTER, "native.txt").seconds
+    tokens = json.loads(Path("store/_store.json").read_text())["tokens"]
+    yield row(f"`count`, {tokens / 1e6:.1f} million tokens", ours, "spaCy's tokeniser and a `Counter`", theirs, "")
+
+
 def main(corpora, *names):
-    parts = {part.__name__: part for part in (labelling, german, references, annotator, syntax)}
+    parts = {part.__name__: part for part in (labelling, german, references, annotator, syntax, udpipe, prosody, count)}
     corpora = Path(corpora).resolve()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
