@@ -137,6 +137,7 @@ def test_the_tutorial_works_as_it_is_typed(tmp_path):
         assert language == "sh" or block in printed
     # Weights differ a little between processors, so only the plainest finding is asked for.
     assert "The water were cold, but we swam for a hour.\n          ^^^^  " in printed
+    assert 'Write "was"' in printed
 
 
 @pytest.mark.parametrize("page", sorted(ROOT.glob("*.md")), ids=name_of)
