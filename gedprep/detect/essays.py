@@ -11,7 +11,8 @@ import numpy as np
 from gedprep.core.classes import INCORRECT, type_operation
 from gedprep.core.errors import GedprepError
 from gedprep.core.languages import language_code
-from gedprep.detect.suggesting.suggester import Guess
+from gedprep.detect.suggesting.candidates import LONGEST
+from gedprep.detect.suggesting.suggester import Guess, is_unexplained
 from gedprep.detect.suggesting.writing import as_typed
 from gedprep.text.language import language_name, other_language
 from gedprep.text.scripts import LONGEST_RUN, has_long_run
@@ -54,7 +55,7 @@ class Prediction(NamedTuple):
 
     probabilities: np.ndarray
     types: np.ndarray
-    # By the number of a marked token, best first.
+    # By the number of the token that they start at, best first.
     guesses: Mapping[int, Sequence[Guess]] = {}
     cutoff: float = 1.0
 
@@ -187,37 +188,48 @@ def _wanted(
     probabilities, guesses = prediction.probabilities.copy(), dict(prediction.guesses)
     for at, span in enumerate(offsets):
         if overlapping(ruled, *span):
-            probabilities[at] = -1
+            probabilities[at], guesses[at] = -1, []
         elif overlapping(ignored, *span):
             guessed = guesses[at][0].operation if at in guesses else None
             if (type_operation(classes[prediction.types[at]]) or guessed) != "M":
                 probabilities[at] = -1
-            guesses[at] = [guess for guess in guesses.get(at, ()) if guess.operation == "M"]
+            guesses[at] = [guess for guess in guesses.get(at, ()) if guess.operation == "M" and guess.length == 1]
+        else:
+            continue
+        for first in guesses.keys() & range(at - LONGEST, at):
+            guesses[first] = [guess for guess in guesses[first] if first + guess.length <= at]
     return prediction._replace(probabilities=probabilities, guesses=guesses)
 
 
 def marks_in(prediction: Prediction, threshold: float, classes: Sequence[str]) -> Iterator[Mark]:
     """Marked neighbours of one type are one mark, but for each that has a guess of its own or lacks a word before it.
 
-    The detector's own type, if it has one, stands, and rules out guesses of another operation.
+    The detector's own type, if it has one, stands, and rules out guesses of another operation. A guess may take in
+    tokens that are not marked, as when only one word of `every day` is.
     """
-    probabilities = prediction.probabilities
+    probabilities, taken = prediction.probabilities, 0
     names = [None if classes[number] == INCORRECT else classes[number] for number in prediction.types]
     for (marked, name), run in groupby(range(len(names)), lambda at: (probabilities[at] >= threshold, names[at])):
         places, operation = list(run), type_operation(name or "")
         marks: list[Mark] = []
-        at, stop = places[0], places[-1] + 1
-        while marked and at < stop:
-            guesses = [guess for guess in prediction.guesses.get(at, ()) if operation in (None, guess.operation)]
-            known = [guess for guess in guesses if guess.tokens is not None and at + guess.length <= stop]
+        while marked and (first := max(taken, places[0])) <= places[-1]:
+            guesses, earlier = (
+                [guess for guess in prediction.guesses.get(at, ()) if operation in (None, guess.operation)]
+                for at in (first, first - 1)
+            )
+            known = [guess for guess in guesses if guess.tokens is not None]
+            if first > taken and is_unexplained(prediction.guesses.get(first, ())):
+                longer = [guess for guess in earlier if guess.length > 1]
+                if longer and all(longer[0].probability > guess.probability for guess in known):
+                    first, known = first - 1, longer
             best = next(iter(known or guesses), None)
-            first, at = at, at + (known[0].length if known else 1)
+            taken = first + (known[0].length if known else 1)
             kind, its_operation = name or (best and best.type), operation or (best and best.operation)
             missing = its_operation == "M" if its_operation else None
             if marks and not (known or missing or marks[-1].guesses or marks[-1].missing):
                 first, _, _, kind, missing, _ = marks.pop()
-            fitting = [guess for guess in known if first + guess.length <= at]
-            marks.append(Mark(first, at, float(probabilities[first:at].max()), kind, missing, fitting))
+            fitting = [guess for guess in known if first + guess.length <= taken]
+            marks.append(Mark(first, taken, float(probabilities[first:taken].max()), kind, missing, fitting))
         yield from marks
 
 

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Indel, JaroWinkler
+from rapidfuzz.distance import OSA, Indel, JaroWinkler, Postfix, Prefix
 
 from gedprep.detect.suggesting.changes import LONGEST_ENDING, Change, Words, wildcard, wildcard_place, words_of
 from gedprep.text.tokenizer import fold
@@ -19,7 +19,7 @@ from gedprep.text.word_list import word_frequencies
 LONGEST = 4
 # How many rules are tried for any word (these insert), for given words, and for a phrase with any words in it.
 _FOR_ANY_WORD, _FOR_GIVEN_WORDS, _FOR_A_PATTERN = 56, 24, 6
-_MOST_ENDINGS, _MOST_WORDS = 200, 20_000
+_MOST_ENDINGS, _MOST_WORDS, _MOST_WITH_THE_STEM = 200, 20_000, 8
 # The candidate that stands for any change which is not a candidate.
 OTHER = Change((), ())
 _EDGE, _MIXER = 1 << 32, 0x2545F4914F6CDD1D
@@ -108,6 +108,7 @@ class Proposer:
         self._lexicon = dict.fromkeys(filter(str.isalpha, chain(self._known, self._frequencies)))
         self._by_start = _grouped((word[0], word) for word in self._lexicon)
         self._by_end = _grouped((word[-3:], word) for word in self._lexicon)
+        self._by_stem = _grouped((word[:3], word) for word in self._lexicon)
         self._described = lru_cache(1 << 14)(self._describe)
 
     def candidates(self, places: Sequence[tuple[Sequence[str], int]]) -> Candidates:
@@ -152,6 +153,7 @@ class Proposer:
     def _row(self, rule: Change) -> tuple[int, ...]:
         source, target = rule
         old, new, word = " ".join(source), " ".join(target), "".join(rule.new_words[-1:])
+        shared = Prefix.similarity(old, new)
         # A word that stays is given by its place, counted down from -1.
         opening = [-1 - source.index(each) if each in source else _hashes([each])[0] for each in target[:3]]
         return (
@@ -161,15 +163,18 @@ class Proposer:
             *[*opening, *(-1 - len(source) - step for step in range(3))][:3],
             *(len(source), len(target), len(rule.new_words), len(word), self._frequencies.get(word, 0)),
             *(OSA.distance(old, new), Indel.distance(old, new), round(50 * JaroWinkler.distance(old, new))),
+            *(shared, len(old) - shared, len(new) - shared, Postfix.similarity(old, new)),
             *(old[:1] == new[:1], old[-1:] == new[-1:], len(set(old) ^ set(new))),
         )
 
     def _similar(self, word: str) -> Iterator[Words]:
-        """Words with another ending, near spellings, and the two words that an unknown one may be."""
+        """Words with another ending or the same start, near spellings, and the two words that an unknown one may be."""
         for cut in range(max(len(word) - LONGEST_ENDING, 2), len(word) + 1):
             forms = (word[:cut] + ending for ending in self._endings.get(word[cut:], ()))
             yield from ((form,) for form in forms if form in self._lexicon and form != word)
-        is_known = word in self._known
+        is_known, stem = word in self._known, word[: max(len(word) - 4, 3)]
+        kin = (other for other in self._by_stem.get(stem[:3], ()) if other.startswith(stem) and other != word)
+        yield from ((other,) for other in islice(kin, _MOST_WITH_THE_STEM))
         for alike, most in (
             (self._by_start.get(word[0], []), 4 if is_known else 12),
             (self._by_end.get(word[-3:], []), 3),

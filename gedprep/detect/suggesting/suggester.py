@@ -29,6 +29,10 @@ class Guess(NamedTuple):
     type: str | None
 
 
+def is_unexplained(guesses: Sequence[Guess]) -> bool:
+    return bool(guesses) and guesses[0].tokens is None
+
+
 def neighbourhood(at: int, length: int) -> list[int]:
     """The tokens whose states are read."""
     return [max(at - 1, 0), at, min(at + 1, length - 1)]
@@ -63,14 +67,23 @@ class Suggester:
     def guesses(
         self, sentences: Sequence[tuple[Sequence[str], np.ndarray, np.ndarray]]
     ) -> list[dict[int, list[Guess]]]:
-        """Given each sentence's tokens, their states and which are marked: each marked one's guesses, best first."""
+        """Given each sentence's tokens, their states and which are marked: the guesses at each marked one, best first.
+
+        One that is unexplained may lie within a longer change, so the token before it gets guesses too.
+        """
         results: list[dict[int, list[Guess]]] = [{} for _ in sentences]
+
+        def add(wanted: Sequence[tuple[int, int]]) -> None:
+            for share in (wanted[first : first + _PLACES_AT_ONCE] for first in range(0, len(wanted), _PLACES_AT_ONCE)):
+                places = [(sentences[number][0], at) for number, at in share]
+                states = [sentences[number][1][neighbourhood(at, len(sentences[number][0]))] for number, at in share]
+                for (number, at), ranked in zip(share, self._ranked(places, np.stack(states)), strict=True):
+                    results[number][at] = ranked
+
         marked = [(number, int(at)) for number, (*_, marks) in enumerate(sentences) for at in np.flatnonzero(marks)]
-        for share in (marked[first : first + _PLACES_AT_ONCE] for first in range(0, len(marked), _PLACES_AT_ONCE)):
-            places = [(sentences[number][0], at) for number, at in share]
-            states = [sentences[number][1][neighbourhood(at, len(sentences[number][0]))] for number, at in share]
-            for (number, at), ranked in zip(share, self._ranked(places, np.stack(states)), strict=True):
-                results[number][at] = ranked
+        add(marked)
+        unexplained = ((number, at) for number, at in marked if at and is_unexplained(results[number][at]))
+        add([(number, at - 1) for number, at in unexplained if at - 1 not in results[number]])
         return results
 
     def _ranked(self, places: Sequence[tuple[Sequence[str], int]], states: np.ndarray) -> list[list[Guess]]:

@@ -15,6 +15,7 @@ from gedprep.core.classes import type_operation
 from gedprep.core.edits import Edit, apply_edits, edits_from_cell
 from gedprep.core.summary import Summary, log, progress
 from gedprep.detect.essays import marks_in
+from gedprep.detect.models.dropout import dropout
 from gedprep.detect.runtimes.own_network import NetworkDetector
 from gedprep.detect.suggesting.candidates import Corrections, Proposer, Sentence
 from gedprep.detect.suggesting.changes import Change, words_of
@@ -28,9 +29,11 @@ _MOST_PLACES = 100_000
 _ROWS_AT_ONCE = 256
 _FOLDS, _ROWS_IN_A_RUN = 5, 64
 _LEAST_TAG_COUNT = 6
-_HIDDEN, _FEATURE_HIDDEN, _WORD_SIZE = 384, 48, 128
+_HIDDEN, _FEATURE_HIDDEN, _WORD_SIZE = 384, 128, 256
 _EPOCHS, _LEAST_STEPS, _BATCH = 5, 60, 256
-_RATE, _WEIGHT_DECAY, _DROPOUT = 2e-3, 0.1, 0.3
+_RATE, _WEIGHT_DECAY, _DROPOUT, _INPUT_DROPOUT = 2e-3, 0.1, 0.3, 0.4
+# Adam moves each weight about as far, so a layer with many inputs needs a lower rate.
+_RATE_FACTORS = {"states": 0.15, "features": 3, "output": 3, "features_bias": 3, "tags_bias": 5, "tag_types": 10}
 _FEWEST_DEV_EDITS = 100
 
 
@@ -202,7 +205,6 @@ def _fit(
     }
     weights |= {name: torch.zeros(shape) for name, shape in shapes.items()}
     weights = {name: tensor.to(device).requires_grad_() for name, tensor in weights.items()}
-    # Adam moves each weight about as far, so a layer with many inputs needs a lower rate.
     groups = [{"params": [tensor], "lr": _RATE * _RATE_FACTORS.get(name, 1)} for name, tensor in weights.items()]
     optimizer = torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)
     weights["vectors"] = vectors.to(device)
@@ -220,9 +222,8 @@ def _fit(
         features = (features - means["features"].to(device)) * scales["features"].to(device)
         with detector.hardware.autocast():
             read = states[list(places)].to(device, None if detector.hardware.bf16 else torch.float32)
-            logits, hidden = scores(
-                weights, read, (owners, tags, words, features), partial(functional.dropout, p=_DROPOUT)
-            )
+            candidates = owners, tags, words, features
+            logits, hidden = scores(weights, dropout(read, _INPUT_DROPOUT), candidates, partial(dropout, p=_DROPOUT))
             by_type = type_scores(weights, hidden[owners[right]], tags[right])
         raised = logits.float().clip(-40, 40).exp()
         every, wanted = (raised.new_zeros(len(batch)).index_add(0, owners, raised * mask) for mask in (1, right))
@@ -237,9 +238,6 @@ def _fit(
         learnt[name] *= scales[name][:, None]
         learnt[f"{name}_bias"] -= means[name] @ learnt[name]
     return {name: tensor.contiguous().numpy() for name, tensor in learnt.items()}
-
-
-_RATE_FACTORS = {"states": 0.15, "features": 3, "output": 3, "features_bias": 3, "tags_bias": 5, "tag_types": 10}
 
 
 def _tune(detector: NetworkDetector, suggester: Suggester, dev: Spool) -> dict[str, Any]:
