@@ -98,6 +98,28 @@ def test_an_ignored_word_is_never_changed_but_may_lack_one_before_it():
     assert (finding.suggestions, finding.missing) == (["the Kanban"], True)
 
 
+def partly_marked(text, marked, guesses, ignore=()):
+    """Each finding's text and suggestions, where one token is marked. A guess is its length, words and probability."""
+    essay = split_essay(text, "en").ignoring(IgnoredWords(ignore).spans(text))
+    [(tokens, _)] = essay.sentences
+    by_place = {
+        tokens.index(token): [Guess(length, new and new.split(), share, "R", None) for length, new, share in its]
+        for token, its in guesses.items()
+    }
+    prediction = Prediction(np.array([float(token == marked) for token in tokens]), np.ones(len(tokens), int), by_place)
+    return [(each.text, *each.suggestions) for each in essay_findings(essay, [prediction], 0.5, SCHEMES[2])]
+
+
+def test_a_finding_takes_in_the_unmarked_words_that_its_suggestion_changes():
+    text, joined, unknown = "It is every day food.", (2, "everyday", 0.4), (1, None, 0.6)
+    assert partly_marked(text, "every", {"every": [joined]}) == [("every day", "everyday")]
+    assert partly_marked(text, "day", {"every": [joined], "day": [unknown]}) == [("every day", "everyday")]
+    # The marked word's own suggestion stands where it is likelier.
+    assert partly_marked(text, "day", {"every": [joined], "day": [unknown, (1, "daily", 0.5)]}) == [("day", "daily")]
+    assert partly_marked(text, "every", {"every": [joined]}, ["day"]) == [("every",)]
+    assert partly_marked(text, "day", {"every": [joined], "day": [unknown]}, ["every"]) == [("day",)]
+
+
 def german_rows(count, seed=0):
     """`zwei` takes a plural, `gehen` takes `nach`, and `ja` is unnecessary. The corpus has types of its own."""
     choose, rows = random.Random(seed), []
