@@ -13,7 +13,7 @@ from gedprep.core.errors import GedprepError
 from gedprep.core.languages import language_code
 from gedprep.detect.suggesting.candidates import LONGEST
 from gedprep.detect.suggesting.suggester import Guess, is_unexplained
-from gedprep.detect.suggesting.writing import as_typed
+from gedprep.detect.suggesting.writing import as_typed, is_removable, without
 from gedprep.text.language import language_name, other_language
 from gedprep.text.scripts import LONGEST_RUN, has_long_run
 from gedprep.text.sentences import sentence_starts
@@ -26,7 +26,6 @@ MAX_CHARACTERS = 5_000_000
 # The type of what the spacing rules find, whatever the model.
 SPACING = "SPACING"
 _MOST_SUGGESTIONS = 3
-_SENTENCE_START = re.compile(r"(^|\n|[.!?] )\W*$")
 # JSON from a browser can hold half of an emoji, which no tokenizer can encode.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -150,7 +149,7 @@ def essay_findings(
     ruled = [(error.start, error.end) for error in spacing]
     findings: list[Finding] = []
     for sentence, prediction in zip(essay.sentences, predictions, strict=True):
-        wanted = _wanted(prediction, sentence.offsets, ruled, essay.ignored, classes)
+        wanted = _wanted(prediction, sentence, ruled, essay.ignored, classes)
         for mark in marks_in(wanted, threshold, classes):
             finding = _finding(text, sentence, mark, words, ruled, prediction.cutoff)
             if findings and finding.start < findings[-1].end:
@@ -179,21 +178,22 @@ def _spacing_findings(
 
 def _wanted(
     prediction: Prediction,
-    offsets: Sequence[Span],
+    sentence: Tokenized,
     ruled: Sequence[Span],
     ignored: Sequence[Span],
     classes: Sequence[str],
 ) -> Prediction:
     """Without marks on what a rule has found, or on ignored words. A word may still be missing before one."""
     probabilities, guesses = prediction.probabilities.copy(), dict(prediction.guesses)
-    for at, span in enumerate(offsets):
+    for at, (token, span) in enumerate(zip(*sentence, strict=True)):
         if overlapping(ruled, *span):
             probabilities[at], guesses[at] = -1, []
         elif overlapping(ignored, *span):
             guessed = guesses[at][0].operation if at in guesses else None
             if (type_operation(classes[prediction.types[at]]) or guessed) != "M":
                 probabilities[at] = -1
-            guesses[at] = [guess for guess in guesses.get(at, ()) if guess.operation == "M" and guess.length == 1]
+            insertions = (guess for guess in guesses.get(at, ()) if guess.operation == "M" and guess.length == 1)
+            guesses[at] = [guess for guess in insertions if token in (guess.tokens or [token])]
         else:
             continue
         for first in guesses.keys() & range(at - LONGEST, at):
@@ -240,18 +240,33 @@ def _finding(
     suggestions: dict[str, float] = {}
     for guess in mark.guesses:
         typed = as_typed(text, sentence, mark.first, guess.length, guess.tokens or ())
-        if typed is None or overlapping(ruled, *typed[:2]):
+        # The message is for the first guess, even if that cannot be written here.
+        if typed is None or overlapping(ruled, *typed[:2]) or not (suggestions or guess.type == mark.guesses[0].type):
             continue
         first, last, replacement = typed
         if not suggestions:
             # A comma that is missing before a word takes the place of the space there.
             start, end = min(start, first), max(end, last)
         suggestion = text[start:first] + replacement + text[last:end]
-        if start <= first and last <= end and suggestion != text[start:end]:
+        leaves_a_gap = not replacement and suggestion != suggestion.strip()
+        if start <= first and last <= end and suggestion != text[start:end] and not leaves_a_gap:
             suggestions.setdefault(suggestion, guess.probability)
     confident = mark.probability * next(iter(suggestions.values()), 0) >= cutoff
     best = list(suggestions)[:_MOST_SUGGESTIONS]
-    return Finding(start, end, text[start:end], mark.probability, mark.type, mark.missing, best, confident)
+    finding = Finding(start, end, text[start:end], mark.probability, mark.type, mark.missing, best, confident)
+    return placed(finding, text, start, end)
+
+
+def placed(finding: Finding, text: str, start: int, end: int) -> Finding:
+    """The finding at this place in `text`, without a removal that would leave a hole there."""
+    finding = replace(finding, start=start, end=end)
+    if "" not in finding.suggestions or is_removable(
+        text[max(start - 80, 0) : start], finding.text, text[end : end + 80]
+    ):
+        return finding
+    # The others would not fit the message of a removal.
+    others = [each for each in finding.suggestions if each] if finding.suggestions[0] else []
+    return replace(finding, suggestions=others, confident=finding.confident and bool(others))
 
 
 def _widened(text: str, finding: Finding, start: int, end: int) -> Finding:
@@ -260,25 +275,18 @@ def _widened(text: str, finding: Finding, start: int, end: int) -> Finding:
 
 
 def corrected(text: str, findings: Iterable[Finding]) -> str:
-    """The text with each confident finding's first suggestion.
-
-    A removed word takes a space with it, and at a sentence's start it leaves its capital to the next word.
-    """
-    made = [finding for finding in findings if finding.confident]
-    if not made:
-        return text
-    parts = [text[: made[0].start]]
-    for finding, stop in zip(made, [*(later.start for later in made[1:]), len(text)], strict=True):
-        new, after = finding.suggestions[0], text[finding.end : stop]
-        if not new:
-            before = parts.pop()
-            if _SENTENCE_START.search(before[-8:]) and finding.text[0].isupper():
-                after = after.lstrip(" ")
-                after = after[:1].title() + after[1:]
-            elif after.startswith(" ") and (finding.text[0].isalnum() or not before[-1:].strip()):
-                after = after[1:]
-            elif not after[:1].isalnum():
-                before = before.removesuffix(" ")
-            new = before
-        parts.append(new + after)
-    return "".join(parts)
+    """The text with each confident finding's first suggestion."""
+    parts, done = [""], len(text)
+    # From the end, so that a removed word's capital goes to what really follows it.
+    for finding in reversed([finding for finding in findings if finding.confident]):
+        before, after = text[max(finding.start - 80, 0) : finding.start], text[finding.end : done] + parts.pop()
+        done = finding.start
+        if new := finding.suggestions[0]:
+            parts += [after, new]
+        elif is_removable(before, finding.text, after + "".join(parts[-1:])):
+            taken, rest = without(before, finding.text, after)
+            done -= taken
+            parts.append(rest)
+        else:
+            parts += [after, finding.text]
+    return text[:done] + "".join(reversed(parts))

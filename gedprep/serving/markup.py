@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gedprep.detect.essays import SPACING, Finding
+from gedprep.detect.essays import SPACING, Finding, placed
 
 # Read in place of code or a formula, so that its sentence stays whole.
 _PLACEHOLDER = "X"
 _INLINE_TAGS = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image"})
 _HIDDEN_TAGS = frozenset({"MetadataBlock", "CodeBlock", "Image"})
-_ADDRESS_LINKS = ("Autolink", "Email", {"WikiLink": {"has_pothole": False}})
+# Their text is also their address, or its key.
+_ADDRESS_LINKS = ("Autolink", "Email", "Shortcut", "Collapsed", {"WikiLink": {"has_pothole": False}})
 _BREAKS = {"SoftBreak": " ", "HardBreak": "\n"}
 
 
@@ -42,7 +43,7 @@ class MarkedUp:
     def in_original(self, finding: Finding) -> Finding | None:
         """None if it lies within what markup stands for, or is about spacing that the markup may explain."""
         first, last = (
-            self._placed[bisect_right(self._placed, at, key=lambda placed: placed[0]) - 1]
+            self._placed[bisect_right(self._placed, at, key=lambda entry: entry[0]) - 1]
             for at in (finding.start, finding.end - 1)
         )
         if first is last and first[2].is_markup:
@@ -50,7 +51,7 @@ class MarkedUp:
         start = first[1] + (0 if first[2].is_markup else finding.start - first[0])
         end = last[1] + (len(last[2].original) if last[2].is_markup else finding.end - last[0])
         if self.original[start:end] == finding.text:
-            return replace(finding, start=start, end=end)
+            return placed(finding, self.original, start, end)
         # A suggestion would take the markup's place too.
         unsuggested = replace(
             finding, start=start, end=end, text=self.original[start:end], suggestions=[], confident=False

@@ -14,6 +14,7 @@ from gedprep.detect.essays import Prediction, corrected, essay_findings, split_e
 from gedprep.detect.suggesting.changes import Change, words_of
 from gedprep.detect.suggesting.suggester import Guess
 from gedprep.detect.suggesting.writing import in_learner_case
+from gedprep.serving.markup import MarkedUp, markdown_parts
 from gedprep.text.written_words import IgnoredWords
 
 USUAL = {word.lower(): word for word in ("I", "English", "the", "people", "we", "cars", "car", "because")}
@@ -30,8 +31,10 @@ def findings(text, changes, ignore=(), lang="en"):
             source = tuple(old.split())
             for at in (at for at in range(len(tokens)) if words_of(tokens[at : at + len(source)]) == source):
                 marked[at : at + len(source)] = 1
-                guesses[at] = [
-                    Guess(len(source), in_learner_case(tokens, at, change, USUAL), 0.9, change.operation, None)
+                guesses[at] = guesses.get(at, []) + [
+                    Guess(
+                        len(source), in_learner_case(tokens, at, change, USUAL), 0.9, change.operation, change.operation
+                    )
                     for change in (Change(source, tuple(target.split())) for target in new.split("|"))
                 ]
         predictions.append(Prediction(marked, np.ones(len(tokens), int), guesses, 0.5))
@@ -50,6 +53,8 @@ def findings(text, changes, ignore=(), lang="en"):
         ("He don’t go.", ["do>does"], [("don’t", "doesn’t")]),
         ("He is the busy.", ["the>|very"], [("the", "", "very")]),
         ("We go always home.", ["go always>always go"], [("go always", "always go")]),
+        ("We go always home.", ["go always>always go", "go>"], [("go always", "always go")]),
+        ("Sam\nBut why?", ["but>, but|yet"], [("But",)]),
         ("She like car.", ["like>likes", "car>cars"], [("like", "likes"), ("car", "cars")]),
     ],
 )
@@ -76,6 +81,12 @@ def test_suggestions_replace_the_finding_s_text(text, changes, expected):
         ("Tea and milk.", ["and>,"], "Tea, milk."),
         ("I think, that it is so too.", [",>", "too>"], "I think that it is so."),
         ("It is the very old.", ["the>", "very>"], "It is old."),
+        ("The peoples like it.", ["the>", "peoples>people"], "People like it."),
+        ("We discussed\xa0about\xa0it.", ["about>"], "We discussed\xa0it."),
+        ('I can "to" go.', ["to>"], 'I can "to" go.'),
+        ("I can (for to) go.", ["for>", "to>"], "I can (for) go."),
+        ("We go for to.", ["for>", "to>"], "We go."),
+        ("Sam\nto\nWe go.", ["to>"], "Sam\nto\nWe go."),
         ("We left", ["left>left ."], "We left."),
         ("I cannot go.", ["can>could"], "I could not go."),
         ("I don't go.", ["n't>not"], "I do not go."),
@@ -96,6 +107,21 @@ def test_an_elided_word_keeps_touching_the_next():
 def test_an_ignored_word_is_never_changed_but_may_lack_one_before_it():
     [finding] = findings("Ngozi likes Kanban.", ["ngozi>nosy", "kanban>the kanban|cabin"], ["Ngozi", "Kanban"])
     assert (finding.suggestions, finding.missing) == (["the Kanban"], True)
+    assert findings("Car is fun.", ["car>the car"], ["Car"])[0].suggestions == []
+
+
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        ("I can **to** go, or [to](u) run.", "I can **to** go, or [to](u) run."),
+        ("I can **to go**.", "I can **go**."),
+        ("> I can\n> to\n> go.", "> I can\n> to\n> go."),
+        ("See [to go] and [to go][].\n\n[to go]: u", "See [to go] and [to go][].\n\n[to go]: u"),
+    ],
+)
+def test_a_removal_breaks_no_markdown(markdown, expected):
+    prose = MarkedUp(markdown_parts(markdown))
+    assert corrected(markdown, map(prose.in_original, findings(prose.text, ["to>"]))) == expected
 
 
 def partly_marked(text, marked, guesses, ignore=()):

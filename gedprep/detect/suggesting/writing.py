@@ -12,6 +12,8 @@ from gedprep.text.tokenizer import Tokenized
 _REACH = 20
 _ENDS_SENTENCE = re.compile(r"[.!?]+")
 _LINE_BREAK = re.compile(r"[\r\n]\s*")
+_SENTENCE_START = re.compile(r"(^|\n|[.!?]\s)\W*$")
+_SPACE = re.compile(r"[^\S\r\n]")
 _ELIDED = re.compile(r"\w+['’]")
 
 
@@ -82,6 +84,26 @@ def as_typed(text: str, sentence: Tokenized, at: int, length: int, new: Sequence
             return None
         replacement = replacement.replace(" ", line_breaks[0], 1)
     return start, end, replacement
+
+
+def is_removable(before: str, words: str, after: str) -> bool:
+    """Not if they are all that their line, quotes, brackets or markup hold."""
+    rest_of_line = before.rpartition("\n")[2] + after.partition("\n")[0]
+    is_spaced = _SPACE.search(before[-1:] + words[:1] + after[:1]) or not words[0].isalnum()
+    return bool(is_spaced and re.search(r"\w", rest_of_line))
+
+
+def without(before: str, words: str, after: str) -> tuple[int, str]:
+    """How many characters before them go too, and what then follows.
+
+    They take a space with them, and at a sentence's start they leave their capital to the next word.
+    """
+    if _SENTENCE_START.search(before[-8:]) and words[0].isupper():
+        after = after.lstrip(" \xa0")
+        return 0, after[:1].title() + after[1:]
+    if _SPACE.match(after) and (words[0].isalnum() or not before[-1:].strip()):
+        return 0, after[1:]
+    return int(not after[:1].isalnum() and bool(_SPACE.match(before[-1:]))), after
 
 
 def _gaps(tokens: Sequence[str]) -> list[str]:
