@@ -144,8 +144,8 @@ def rows_of(part, corpora):
             with chdir(str(copies)):
                 costs.append(measure(*GEDPREP, *shlex.split(command)))
         (seconds, memory, _), (more_seconds, more_memory, _) = costs
-        times = f"{seconds:.1f} s", f"{more_seconds:.1f} s", f"{more_seconds / seconds:.1f}"
-        yield name, *times, f"{memory:,.0f} MB", f"{more_memory:,.0f} MB", f"{more_memory / memory:.2f}"
+        times = f"{seconds:.1f} s", f"{more_seconds:.1f} s"
+        yield name, *times, f"{memory:,.0f} MB", f"{more_memory:,.0f} MB"
 
 
 def main(corpora, *names):
@@ -157,7 +157,7 @@ def main(corpora, *names):
             Path(copies).mkdir()
         gedprep.label(sorted(corpora.glob("wi/*.dev.gold.bea19.m2")), "dev.parquet")
         rows = (row for name in names or parts for row in rows_of(parts[name], corpora))
-        print_table(["Stage", "Time", "Ten times", "Ratio", "Memory", "Ten times", "Ratio"], rows)
+        print_table(["Stage", "Time", "Ten times", "Memory", "Ten times"], rows)
 
 
 if __name__ == "__main__":
