@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -238,7 +238,7 @@ def _finding(
 ) -> Finding:
     start, end = words.around(sentence.offsets[mark.first][0], sentence.offsets[mark.stop - 1][1])
     suggestions: dict[str, float] = {}
-    for guess in mark.guesses:
+    for guess in takewhile(lambda _: len(suggestions) < _MOST_SUGGESTIONS, mark.guesses):
         typed = as_typed(text, sentence, mark.first, guess.length, guess.tokens or ())
         # The message is for the first guess, even if that cannot be written here.
         if typed is None or overlapping(ruled, *typed[:2]) or not (suggestions or guess.type == mark.guesses[0].type):
@@ -252,8 +252,7 @@ def _finding(
         if start <= first and last <= end and suggestion != text[start:end] and not leaves_a_gap:
             suggestions.setdefault(suggestion, guess.probability)
     confident = mark.probability * next(iter(suggestions.values()), 0) >= cutoff
-    best = list(suggestions)[:_MOST_SUGGESTIONS]
-    finding = Finding(start, end, text[start:end], mark.probability, mark.type, mark.missing, best, confident)
+    finding = Finding(start, end, text[start:end], mark.probability, mark.type, mark.missing, [*suggestions], confident)
     return placed(finding, text, start, end)
 
 

@@ -27,10 +27,18 @@ class SubwordClassifier(Detector):
     def outputs(self, rows: Sequence[Row], layers: Sequence[int] = ()) -> list[Outputs]:
         batches, places, counts = self.splitter.reading(self.splitter.split_rows(rows), self.batch_tokens)
         joined = (np.concatenate(arrays, -1) for arrays in self.subword_outputs(batches, layers))
-        subwords = np.concatenate([batch.reshape(-1, batch.shape[-1]) for batch in joined])[places]
+        subwords = np.concatenate([batch.reshape(-1, batch.shape[-1]) for batch in joined])
         # After a linear layer, the mean of logits is what the mean of states gave in training.
-        means = np.add.reduceat(subwords, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
-        logits, states = np.hsplit(means, [len(self.label_classes)])
+        logits, states = np.hsplit(_means(subwords, places, counts), [len(self.label_classes)])
         folded = softmax(logits) @ np.eye(self.classes, dtype=np.float32)[list(self.label_classes)]
         lengths = [len(row["tokens"]) for row in rows]
         return list(map(Outputs, by_row(folded, lengths), by_row(states, lengths)))
+
+
+def _means(subwords: np.ndarray, places: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Of each token's subwords. Most have only one, so this is much quicker than `np.add.reduceat`."""
+    firsts = counts.cumsum() - counts
+    means = subwords[places[firsts]]
+    for token in np.flatnonzero(counts > 1):
+        means[token] = subwords[places[firsts[token] : firsts[token] + counts[token]]].mean(0)
+    return means

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from gedprep.detect.suggesting.candidates import OTHER, Corrections, Proposer
 from gedprep.detect.suggesting.changes import words_of
@@ -81,14 +82,18 @@ class Suggester:
                     results[number][at] = ranked
 
         marked = [(number, int(at)) for number, (*_, marks) in enumerate(sentences) for at in np.flatnonzero(marks)]
-        add(marked)
-        unexplained = ((number, at) for number, at in marked if at and is_unexplained(results[number][at]))
-        add([(number, at - 1) for number, at in unexplained if at - 1 not in results[number]])
+        # NumPy's other threads would go on spinning, and take cores from the encoder.
+        with self._threads.limit(limits=1, user_api="blas"):
+            add(marked)
+            unexplained = ((number, at) for number, at in marked if at and is_unexplained(results[number][at]))
+            add([(number, at - 1) for number, at in unexplained if at - 1 not in results[number]])
         return results
 
     def _ranked(self, places: Sequence[tuple[Sequence[str], int]], states: np.ndarray) -> list[list[Guess]]:
         candidates = self._proposer.candidates(places)
-        logits, hidden = scores(self.weights, states.reshape(len(places), -1), candidates[1:])
+        proposed, words = np.unique(candidates.words, return_inverse=True)
+        weights = self.weights | {"vectors": self.weights["vectors"][proposed]}
+        logits, hidden = scores(weights, states.reshape(len(places), -1), candidates._replace(words=words)[1:])
         owners = candidates.owners
         firsts = np.searchsorted(owners, np.arange(len(places)))
         probabilities = np.exp(logits - np.logaddexp.reduceat(logits, firsts)[owners])
@@ -113,6 +118,10 @@ class Suggester:
     @cached_property
     def _proposer(self) -> Proposer:
         return Proposer(self.corrections, self.tags, self.corrections.forms)
+
+    @cached_property
+    def _threads(self) -> ThreadpoolController:
+        return ThreadpoolController()
 
     def save(self, folder: Path) -> None:
         from safetensors.numpy import save_file

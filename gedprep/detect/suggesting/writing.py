@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from gedprep.detect.suggesting.changes import Change
@@ -60,10 +61,10 @@ def as_typed(text: str, sentence: Tokenized, at: int, length: int, new: Sequence
     """
     tokens, offsets = sentence
     left, right = tokens[max(at - _REACH, 0) : at], tokens[at + length : at + length + _REACH]
-    if not left and new and not _gaps(["a", *new])[1]:
+    if not left and new and not _gaps("a", *new)[1]:
         return None
-    was = _gaps([*left, *tokens[at : at + length], *right])[len(left) :]
-    gaps = _gaps([*left, *new, *right])[len(left) :]
+    was = _gaps(*left, *tokens[at : at + length], *right)[len(left) :]
+    gaps = _gaps(*left, *new, *right)[len(left) :]
     start, end = offsets[at][0], offsets[at + length - 1][1]
     previous, following = offsets[at - 1][1] if left else start, offsets[at + length][0] if right else end
     if not new:
@@ -106,7 +107,8 @@ def without(before: str, words: str, after: str) -> tuple[int, str]:
     return int(not after[:1].isalnum() and bool(_SPACE.match(before[-1:]))), after
 
 
-def _gaps(tokens: Sequence[str]) -> list[str]:
+@lru_cache(8)
+def _gaps(*tokens: str) -> list[str]:
     """What comes before each token, and after the last."""
     text, spans = detokenize(tokens)
     inner = (text[end:start] for (_, end), (start, _) in pairwise(spans))
