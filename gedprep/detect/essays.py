@@ -26,6 +26,8 @@ MAX_CHARACTERS = 5_000_000
 # The type of what the spacing rules find, whatever the model.
 SPACING = "SPACING"
 _MOST_SUGGESTIONS = 3
+# Characters enough to tell whether a line holds other words.
+_NEARBY = 80
 # JSON from a browser can hold half of an emoji, which no tokenizer can encode.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -259,9 +261,8 @@ def _finding(
 def placed(finding: Finding, text: str, start: int, end: int) -> Finding:
     """The finding at this place in `text`, without a removal that would leave a hole there."""
     finding = replace(finding, start=start, end=end)
-    if "" not in finding.suggestions or is_removable(
-        text[max(start - 80, 0) : start], finding.text, text[end : end + 80]
-    ):
+    before, after = text[max(start - _NEARBY, 0) : start], text[end : end + _NEARBY]
+    if "" not in finding.suggestions or is_removable(before, finding.text, after):
         return finding
     # The others would not fit the message of a removal.
     others = [each for each in finding.suggestions if each] if finding.suggestions[0] else []
@@ -278,7 +279,7 @@ def corrected(text: str, findings: Iterable[Finding]) -> str:
     parts, done = [""], len(text)
     # From the end, so that a removed word's capital goes to what really follows it.
     for finding in reversed([finding for finding in findings if finding.confident]):
-        before, after = text[max(finding.start - 80, 0) : finding.start], text[finding.end : done] + parts.pop()
+        before, after = text[max(finding.start - _NEARBY, 0) : finding.start], text[finding.end : done] + parts.pop()
         done = finding.start
         if new := finding.suggestions[0]:
             parts += [after, new]
