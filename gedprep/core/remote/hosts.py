@@ -38,7 +38,11 @@ _CAUSES = {
 class Host:
     def __init__(self, address: Address) -> None:
         self.address = address
-        self._root = Path(remote_folder(), COPIES, *address.place.parts[:2])
+
+    @property
+    def _root(self) -> Path:
+        """A host may outlive a change of the cache folder."""
+        return Path(remote_folder(), COPIES, *self.address.place.parts[:2])
 
     def listing(self, path: Path) -> dict[Path, str | None]:
         """The object, or the objects below the folder, each with its version. A query opens one object alone."""
