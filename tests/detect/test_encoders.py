@@ -89,10 +89,13 @@ def test_the_last_of_700_words_is_found_wrong(save, encoders, tmp_path):
     table = save("t", [{"tokens": tokens, "labels": labels}])
     settings = {
         "learning_rate": 0.2,
-        "epochs": 60,
-        "patience": 60,
+        "epochs": 120,
+        "patience": 120,
         "encoder": encoders["roberta"],
         "frozen_share": 1,
+        # With dropout, whether one error in 700 is learnt in time depends on the draws.
+        "encoder_dropout": False,
+        "dropout": 0,
     }
     detector = load_detector(gedprep.train(table, tmp_path / "m", dev=table, settings=settings))
     assert [int(probability >= detector.threshold) for probability in detector.probabilities([tokens])[0]] == labels

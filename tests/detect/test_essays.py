@@ -113,7 +113,8 @@ def test_text_features_are_computed_as_they_were_for_training(small, write, tmp_
     table = gedprep.enrich_ngrams(table, counts={"native": store}, self_counts=True, jobs=1)
 
     def model(features):
-        settings = small | {"epochs": 2, "features": features}
+        # Without suggestions, a whole sentence is one finding.
+        settings = small | {"epochs": 2, "features": features, "suggestions": False}
         return gedprep.train(table, tmp_path / "m", preset="rei2017", dev=table, settings=settings)
 
     expected = [

@@ -26,7 +26,8 @@ def labelled(*words):
 @pytest.fixture
 def trained(small, tmp_path):
     def trained(table, features, dev):
-        settings = small | {"epochs": 1, "features": features}
+        # Without suggestions, marked neighbours are one finding.
+        settings = small | {"epochs": 1, "features": features, "suggestions": False}
         return gedprep.train(table, tmp_path / "model", preset="rei2017", dev=dev, settings=settings)
 
     return trained

@@ -93,7 +93,7 @@ def test_a_type_cannot_be_the_correct_class(save, agreement, tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("R:DET:FORM", "This may be wrong: determiner form"),
+        ("R:DET:FORM", "This may be the wrong determiner form"),
         ("Kongruenz", "This word may be wrong, or something may be missing before it: Kongruenz"),
     ],
 )
