@@ -1,11 +1,16 @@
-"""Writes the native text of the feature measurements, a sentence on each line: Brown, State of the Union and WikiText.
+"""Writes the native text of the feature measurements, a sentence on each line.
 
-python benchmarks/native_text.py CORPORA native.txt
+    python benchmarks/native_text.py CORPORA NLTK REVIEWS native.txt
+
+CORPORA gives Brown, State of the Union and WikiText. NLTK is the unpacked `corpora` folder of NLTK's data, for
+FrameNet's examples and ABC's news. REVIEWS is the Large Movie Review Dataset of Maas et al. (2011).
 """
 
+import html
 import re
 import sys
 import zipfile
+from itertools import chain
 from pathlib import Path
 
 SENTENCE_END = re.compile(r"(?<=[a-z\d ][.!?]) +(?=[A-Z])")
@@ -30,6 +35,17 @@ def sentences(folder):
         yield from SENTENCE_END.split(paragraph)
 
 
+def further_sentences(nltk, reviews):
+    for file in sorted(nltk.glob("framenet_v17/lu/*.xml")):
+        yield from map(html.unescape, re.findall("<text>(.*)</text>", file.read_text("utf-8")))
+    for file in sorted(nltk.glob("abc/*.txt")):
+        yield from file.read_text("latin-1").splitlines()
+    for file in sorted(reviews.glob("*/*/*.txt")):
+        for paragraph in file.read_text("utf-8").split("<br />"):
+            yield from SENTENCE_END.split(" ".join(paragraph.split()))
+
+
 if __name__ == "__main__":
-    corpora, output = map(Path, sys.argv[1:])
-    output.write_text("".join(f"{line.strip()}\n" for line in sentences(corpora / "native") if line.strip()), "utf-8")
+    corpora, nltk, reviews, output = map(Path, sys.argv[1:])
+    lines = map(str.strip, chain(sentences(corpora / "native"), further_sentences(nltk, reviews)))
+    output.write_text("".join(f"{line}\n" for line in dict.fromkeys(lines) if line), "utf-8")
