@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
+from gedprep.core import remote
 from gedprep.core.classes import SCHEME_NAMES, Scheme
 from gedprep.core.errors import GedprepError, check_choice
 from gedprep.core.files import STANDARD_OUTPUT, Ancestor, StrPath, atomic_output, check_output, output_path
@@ -138,9 +139,9 @@ class _ExportFolder(FolderKind):
 
 @contextmanager
 def _single_file(output: Path, guarded: list[Path | Ancestor]) -> Iterator[Path]:
-    """It may take the place of an exported folder that holds nothing else."""
+    """It may take the place of an exported folder that holds nothing else, unless its upload could then fail."""
     earlier = _ExportFolder(["**/*"])
-    if earlier.is_at(output_path(output)):
+    if earlier.is_at(output_path(output)) and not remote.is_remote(output):
         earlier.check(output, guarded)
     else:
         check_output(output, guarded)

@@ -174,7 +174,8 @@ class _Arguments:
         elif self._is_there(value):
             paths = [path]
         else:
-            folder = next(above for above in path.absolute().parents if not re.search(r"[*?[]", str(above)))
+            parents = path.absolute().parents
+            folder = next(above for above in parents if above.is_dir() or not re.search(r"[*?[]", str(above)))
             # Python takes `**` only as a whole folder name.
             pattern = re.sub(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])", "*", path.absolute().relative_to(folder).as_posix())
             remote.fetch_matches(folder, pattern)

@@ -10,7 +10,7 @@ from typing import Any
 
 from gedprep.core import remote
 from gedprep.core.addresses import as_addresses
-from gedprep.core.errors import GedprepError, input_error
+from gedprep.core.errors import GedprepError, Interrupted, input_error
 from gedprep.core.files import atomic_output
 from gedprep.core.fingerprints import Reads
 from gedprep.core.folders import check_unedited, output_hash
@@ -70,8 +70,9 @@ class RunHistory:
         self._save(stage, _StageRecord({stage.output.name: None} | before))
         try:
             yield
-        except GedprepError:
-            if not stage.output.exists():
+        except GedprepError as error:
+            # An upload may have arrived though its connection was lost.
+            if not (stage.output.exists() or isinstance(error, Interrupted)):
                 with suppress(GedprepError):
                     self._save(stage, _StageRecord(before))
             raise

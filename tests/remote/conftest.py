@@ -128,10 +128,13 @@ def bucket(new_bucket):
 
 
 class Wire:
-    """Stands before the server. It notes each request's head, and drops the connection at those that `drops`."""
+    """Stands before the server. It notes each request's head, and drops the connection at those that `drops`.
+
+    It also cuts short as many downloads of Parquet files as `cuts` says.
+    """
 
     def __init__(self, port):
-        self.requests, self.drops = [], lambda request: False
+        self.requests, self.drops, self.cuts = [], lambda request: False, 0
         self._port, self.listener = port, socket.create_server(("127.0.0.1", 0))
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -149,6 +152,10 @@ class Wire:
                     self.requests.append(request := data.partition(b"\r\n\r\n")[0].decode())
                     if self.drops(request):
                         break
+                if self.cuts and data.endswith(b"PAR1"):
+                    self.cuts -= 1
+                    target.sendall(data[:-4])
+                    break
                 target.sendall(data)
             target.shutdown(socket.SHUT_RDWR)
             source.shutdown(socket.SHUT_RDWR)

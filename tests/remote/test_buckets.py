@@ -144,6 +144,44 @@ def test_what_may_be_replaced(s3, bucket, table, wire):
     assert s3.cat_file(f"{out}/dev.m2") == b"edited"
 
 
+def test_an_object_is_never_taken_for_a_folder_nor_a_folder_for_an_object(s3, bucket, table, write, wire):
+    gedprep.export(table, f"{bucket}/out", to="tsv", fold=0)
+    before, asked = objects(s3, bucket), len(wire.requests)
+    for blocking in (table, f"{bucket}/gold.m2"):
+        with pytest.raises(GedprepError, match=f"as {blocking} is a file"):
+            gedprep.split(table, f"{blocking}/deep/f.parquet", folds=2)
+    with pytest.raises(GedprepError, match=f"as {table} is a file"):
+        gedprep.run(write("r.toml", f'stage = [{{ name = "s", run = "stats", table = "{table}" }}]'), table)
+    with pytest.raises(GedprepError, match="can only be read"):
+        gedprep.split(table, f"{bucket}/f?v=1.parquet", folds=2)
+    assert not [request for request in wire.requests[asked:] if request.startswith("PUT")]
+    with pytest.raises(GedprepError, match="name a file to write"):
+        gedprep.export(table, f"{bucket}/out", to="m2", fold=0, part="test")
+    assert objects(s3, bucket) == before
+
+
+def test_a_download_that_breaks_off_is_repeated(table, wire, monkeypatch, new_cache):
+    monkeypatch.setenv("GEDPREP_CACHE", new_cache())
+    wire.cuts = 5
+    with pytest.raises(GedprepError, match="dropped"):
+        gedprep.open_table(table)
+    assert wire.cuts == 2
+    assert len(gedprep.open_table(table)) == 12
+
+
+def test_a_recipe_resumes_when_an_output_arrived_unconfirmed(s3, bucket, wire):
+    recipe, output = f"{bucket}/a[1]/r.toml", f"{bucket}/out"
+    s3.pipe(recipe, b'stage = [{ name = "t", run = "label", files = "*.m2" }]')
+    s3.pipe(f"{bucket}/a[1]/gold.m2", m2(12))
+    arrived = re.compile(r"PUT \S+/t\.parquet ").match
+    wire.drops = lambda request: re.match(r"HEAD \S+/t\.parquet ", request) and any(map(arrived, wire.requests))
+    with pytest.raises(GedprepError, match="dropped"):
+        gedprep.run(recipe, output)
+    assert "t.parquet" in objects(s3, output)
+    wire.drops = lambda request: False
+    assert len(gedprep.open_table(gedprep.run(recipe, output)["t"])) == 12
+
+
 @pytest.mark.parametrize("replacing", [False, True])
 def test_a_folder_is_whole_or_absent(s3, bucket, table, wire, replacing):
     out = f"{bucket}/out"

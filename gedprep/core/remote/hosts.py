@@ -24,6 +24,7 @@ _REFUSED = "access is refused; check the credentials, and what they allow"
 _CAUSES = {
     "NoSuchBucket": "there is no such bucket",
     "Credential": "no usable credentials were found",
+    "ProfileNotFound": "there is no such profile in the AWS configuration",
     "Permission": _REFUSED,
     "401": _REFUSED,
     "403": _REFUSED,
@@ -64,6 +65,12 @@ class Host:
             if not name.endswith("/") and not is_scratch(self._below(path, name).relative_to(path))
         }
 
+    def object_above(self, path: Path) -> Path | None:
+        """An object that stands where one of the path's folders should be."""
+        folders = () if self.address.scheme in WEB else (each for each in path.parents if self._root in each.parents)
+        with self._failing(path):
+            return next((folder for folder in folders if self._files.isfile(self._key(folder))), None)
+
     def matches(self, folder: Path, pattern: str) -> list[Path]:
         if self.address.scheme in WEB:
             return []
@@ -73,7 +80,15 @@ class Host:
 
     def get(self, path: Path, target: Path) -> None:
         with self._failing(path):
-            self._files.get_file(self._key(path), str(target))
+            for attempts_left in reversed(range(_ATTEMPTS)):
+                try:
+                    self._files.get_file(self._key(path), str(target))
+                    break
+                except Exception:
+                    # The libraries repeat a request that fails, but not a download that breaks off.
+                    if not (attempts_left and target.exists()):
+                        raise
+                    target.unlink()
 
     def put(self, source: Path, path: Path, *, output: Path) -> None:
         """An object appears whole. Where there are real files, as with SFTP, it takes a rename to make it so."""

@@ -160,6 +160,11 @@ class _Copy(NamedTuple):
 
     def check_writable(self) -> None:
         """So that a refusal comes before the work."""
+        if self.host.address.query:
+            raise GedprepError(f"{self.path}: an address with a query, such as ?name=value, can only be read")
+        # Some servers turn an object into a folder, and lose it, when another is written below it.
+        if blocking := self.host.object_above(self.path):
+            raise GedprepError(f"{self.path} cannot be written, as {blocking} is a file; choose another output")
         if self.host not in self.session.writable:
             self.put_empty(probe := self.scratch("writable"))
             self.host.remove(probe)
