@@ -2,7 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const essay = byId("essay"), layer = byId("marked");
-const SENTENCE_END = /[.!?\n。！？]/, SENTENCE_START = /(^|\n|[.!?] )[^\p{L}\p{N}]*$/u, WORD = /^[\p{L}\p{N}]/u;
+const SENTENCE_END = /[.!?\n。！？]/, SENTENCE_START = /(^|\n|[.!?]\s)[^\p{L}\p{N}]*$/u, WORD = /^[\p{L}\p{N}]/u;
+const SPACE = /[^\S\r\n]/;
 
 // `marks` are the findings, at their places in `text`. `checked` is the text that the server last read.
 let text = "", marks = [], checked = null, isChecking = false;
@@ -92,8 +93,8 @@ function followText() {
 // As with `check --fix`, a deleted word takes a space with it, and a sentence's first leaves its capital to the next.
 function deletion({ start, end, text: words }) {
   const isFirst = SENTENCE_START.test(text.slice(0, start).slice(-8)) && /^\p{Lu}/u.test(words);
-  if (text[end] === " " && (WORD.test(words) || !text[start - 1]?.trim())) end++;
-  else if (text[start - 1] === " " && !WORD.test(text.charAt(end))) start--;
+  if (SPACE.test(text.charAt(end)) && (WORD.test(words) || !text[start - 1]?.trim())) end++;
+  else if (SPACE.test(text.charAt(start - 1)) && !WORD.test(text.charAt(end))) start--;
   return { start, end, capital: isFirst && /\p{Ll}/u.test(text.charAt(end)) ? text[end].toUpperCase()[0] : "" };
 }
 
