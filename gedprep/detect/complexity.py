@@ -46,6 +46,10 @@ def enrich_complexity(
         step = Step.of(
             "enrich complexity", {**settings, "model": Path(model)}, inputs=[Path(model)], libraries=["spacy"]
         )
+        step.settings["contents"] = step.inputs[0]["sha256"]
+        # On rows that it has learnt, a model's scores give their labels away.
+        if (seen := load_detector(model, "cpu").seen) and seen.ids_in(table):
+            step.from_corrections = [field.name for field in Complexity.adds]
         # PyTorch spreads one model over the cores, and each further worker would hold another copy.
         jobs = 1 if jobs is None else jobs
     else:

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from gedprep.core import remote
 from gedprep.core.errors import input_error
+from gedprep.detect.rows import vector_type
 from gedprep.table import Table
-from gedprep.table.schema import TOKEN_COLUMNS
+from gedprep.table.schema import PREDICTED_COLUMNS, TOKEN_COLUMNS
 
 FeatureStep = Mapping[str, Any]
 
@@ -64,9 +65,10 @@ def all_features(tables: Sequence[Table]) -> list[str]:
     first, steps = tables[0], feature_steps(tables[0])
     groups = (group for step in steps for group in columns_of(step))
     made = {column: _encoding(column, kind) for columns, kind, _ in groups for column in columns}
-    usable = set(made)
+    usable = {field.name for field in first.schema if field.name in made and not vector_type(field.type)}
     for table in tables:
-        usable &= {*table.token_columns} - table.correction_columns - {*_made_otherwise(steps, [*made], table)}
+        unlike = {*_made_otherwise(steps, [*made], table), *_mixed(table)}
+        usable &= {*table.token_columns} - table.correction_columns - _from_predictions(table) - unlike
     # A parser may leave a field empty.
     usable = {column for column in usable if any(_has_values(batch[column]) for batch in first.batches([column]))}
     if not usable:
@@ -76,6 +78,10 @@ def all_features(tables: Sequence[Table]) -> list[str]:
 
 def check_features(steps: Sequence[FeatureStep], columns: Sequence[str], table: Table) -> None:
     """A column of the same name from another parser or corpus means something else, and the model would misread it."""
+    for column, stage in _mixed(table).items():
+        if column in columns:
+            advice = f"run `gedprep {stage}` on the combined table"
+            raise input_error(table.name, None, f"its parts' columns {column!r} were not made alike; {advice}")
     for column, stage in _made_otherwise(steps, columns, table).items():
         raise input_error(
             table.name,
@@ -83,6 +89,27 @@ def check_features(steps: Sequence[FeatureStep], columns: Sequence[str], table: 
             f"its column {column!r} was not made like the training table's; run `gedprep {stage}` with the same "
             + _SAME_SOURCE[stage],
         )
+
+
+def _from_predictions(table: Table) -> set[str]:
+    columns = set(PREDICTED_COLUMNS)
+    for settings in (step["settings"] for step in feature_steps(table)):
+        if columns.intersection(settings.get("needs", ())):
+            columns.update(settings["adds"])
+    return columns
+
+
+def _mixed(table: Table) -> dict[str, str]:
+    """Those columns, with their stages, that had several sources when tables were combined."""
+    sources: dict[str, list[tuple[str, object]]] = {}
+    mixed: dict[str, str] = {}
+    for step in table.provenance:
+        if step["stage"] == "combine" and len(step["settings"].get("corpora", ())) > 1:
+            mixed = {column: its[0][0] for column, its in sources.items() if its.count(its[0]) < len(its)}
+        for column, source in _sources([step]).items():
+            earlier = [] if mixed.pop(column, None) else sources.get(column, [])
+            sources[column] = [*earlier, source]
+    return mixed
 
 
 def _has_values(lists: pa.ChunkedArray) -> bool:
@@ -114,7 +141,7 @@ def _sources(steps: Sequence[FeatureStep]) -> dict[str, tuple[str, object]]:
             if stage == SYNTAX:
                 source = settings.get("model") or sorted(step["versions"].keys() - {"gedprep"})
             elif stage == COMPLEXITY:
-                source = "model" in settings, settings["lang"]
+                source = settings.get("contents") if "model" in settings else settings["lang"]
             elif stage == NGRAMS:
                 source = settings.get("contents", {}).get(f"{kind} {name}")
             sources |= dict.fromkeys(columns, (stage, source))

@@ -30,7 +30,7 @@ class TextFeatures:
         if faults := faults + sorted(missing):
             raise GedprepError(
                 f"this model needs columns that cannot be computed from a text alone: {'; '.join(faults)}. "
-                "Add them to a table, and use `gedprep predict`"
+                "Use `gedprep predict` on a table that has them, or train without them"
             )
 
     def add_to(self, rows: Sequence[Row]) -> None:
@@ -57,7 +57,7 @@ def with_speech_features(heard: Table, steps: Sequence[FeatureStep]) -> Table:
 
     settings = {step["stage"]: step["settings"] for step in steps}
     # A recogniser's own times are three times as far out as the aligner's.
-    if TIMING in settings and not settings[TIMING]["timings"]:
+    if TIMING in settings:
         heard = enrich_timing(heard, model=settings[TIMING].get("model"), jobs=1)
     if PROSODY in settings:
         pitch = {name: settings[PROSODY][name] for name in ("pitch_floor", "pitch_ceiling")}

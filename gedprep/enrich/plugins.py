@@ -53,7 +53,7 @@ def enrich_with(
     derived = adds if table.correction_columns.intersection(enricher.needs) else []
     step = Step.of(
         f"enrich {name}",
-        {"settings": settings or {}, "state": fingerprint(state), "adds": adds},
+        {"settings": settings or {}, "state": fingerprint(state), "needs": list(enricher.needs), "adds": adds},
         from_corrections=derived,
     )
     return enrich(table, output, enricher, step, jobs=jobs, scheduler=scheduler)

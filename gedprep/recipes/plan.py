@@ -77,6 +77,8 @@ def read_plan(path: Path, folder: Path, changes: Mapping[str, Any], without: Col
                 planned[name] = stage
             except GedprepError as error:
                 raise GedprepError(f"stage {where}: {error}") from None
+        if not planned:
+            raise GedprepError("every stage is left out; give its inputs with --set")
     return list(planned.values())
 
 

@@ -63,7 +63,7 @@ def compare(
         allow_missing: Count sentences without an answer as unchanged, however many they are.
         fold: Score only this fold.
         part: Score only this part, such as `test`.
-        group: The column whose values are resampled. By default `recording`, else `document`, else `id`.
+        group: The column whose values are resampled. By default `recording`, else `document`, `audio` or `id`.
         seed: Of the resampling.
         allow_training_rows: Score rows that the model trained on.
         lang: The language of rewritten text. By default the table's.

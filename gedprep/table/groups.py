@@ -4,17 +4,19 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from gedprep.table.reading import Row, Table
 
-GROUP_COLUMNS = ("recording", "document", "id")
+GROUP_COLUMNS = ("recording", "document", "audio", "id")
 
 
 def grouping_columns(table: Table, chosen: str | None = None) -> list[str]:
     """A row is grouped by the first of these in which it has a value."""
     # A reader may know its corpus's own unit.
     names = [chosen and table.scalar_column("--group", chosen), table.origin("group"), *GROUP_COLUMNS]
-    return [name for name in dict.fromkeys(names[: names.index("id") + 1]) if name in table.columns]
+    scalar = {field.name for field in table.schema if not pa.types.is_nested(field.type)}
+    return [name for name in dict.fromkeys(names[: names.index("id") + 1]) if name in scalar]
 
 
 def is_empty(value: object) -> bool:

@@ -97,9 +97,10 @@ def test_rows_of_one_id_never_part(split):
     assert len({(row["recording"], row["fold"]) for row in done if row["recording"]}) == 41
 
 
-def test_rows_without_a_recording_stay_with_their_document(split):
-    rows = [{**row, "document": row["recording"], "recording": None} for row in corpus([5] * 6)]
-    assert len({(row["document"], row["fold"]) for row in split(rows, folds=3)}) == 6
+@pytest.mark.parametrize("column", ["document", "audio"])
+def test_rows_without_a_recording_stay_with_their_document_or_audio_file(split, column):
+    rows = [{**row, column: row["recording"], "recording": None} for row in corpus([5] * 6)]
+    assert len({(row[column], row["fold"]) for row in split(rows, folds=3)}) == 6
 
 
 def test_identical_sentences_across_splits_are_reported(split, caplog):

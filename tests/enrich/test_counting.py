@@ -227,3 +227,5 @@ def test_the_recipe_for_native_corpora(write, tmp_path, table_of):
     [row] = gedprep.open_table(gedprep.run(recipe, tmp_path / "run", settings=settings, jobs=1)["enriched"]).rows()
     assert (row["bnc_unigram"], row["billion_unigram"], row["self_unigram"]) == ([1, 1, 1], [1, 2, 2], [1, 1, 1])
     assert (row["bnc_order"], row["billion_order"]) == ([2, 3, 3], [2, 3, 3])
+    with pytest.raises(gedprep.GedprepError, match="every stage is left out"):
+        gedprep.run(recipe, tmp_path / "nothing")

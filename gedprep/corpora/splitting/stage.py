@@ -44,7 +44,7 @@ def split(
         folds: The number of folds for cross-validation.
         ratios: The shares of train, dev and test, such as `[80, 10, 10]`, or of train and test.
         from_file: A sheet of published folds or parts, with one of the table's columns as its key.
-        group: The column whose rows stay together; by default `recording`, else `document`, else `id` and
+        group: The column whose rows stay together; by default `recording`, else `document`, `audio`, or `id` and
             the copies of a long sentence.
         seed: Another seed gives other parts.
         encoding: That of `from_file`, if it is not UTF-8.

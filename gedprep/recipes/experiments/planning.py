@@ -9,6 +9,7 @@ from gedprep.core.classes import SCHEME_NAMES
 from gedprep.core.errors import GedprepError, check_choice, input_error
 from gedprep.core.files import checked_path
 from gedprep.core.fingerprints import content_hash, fingerprint
+from gedprep.detect.feature_steps import check_features, feature_steps
 from gedprep.detect.settings import OPTIMISATION, Settings, resolve_settings
 from gedprep.detect.training.choices import encoder_identity_of, input_columns, language_of
 from gedprep.recipes.experiments.design import Design, Test, Variant
@@ -61,7 +62,8 @@ class Planner:
         tables = [open_table(path) for path in (*self.design.train, *variant.extra, *self.tuning)]
         inputs = input_columns(settings, tables)[2]
         for test in self.tests:
-            open_table(test.table).require("labels", *inputs)
+            self._table(test.table).require("labels", *inputs)
+            check_features(feature_steps(tables[0]), inputs, self._table(test.table))
         for fold in self.folds:
             trial = self.trial(variant, fold, seed=1)
             for training in filter(None, (trial.shared, trial.fold_training)):
