@@ -4,8 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 
 import gedprep
 from gedprep import GedprepError
@@ -17,8 +15,13 @@ WANTED = {"the": "the", "london": "London", "0000": "1999", "café": "café"}
 
 
 @pytest.fixture
-def vectors():
-    keyed = KeyedVectors(5)
+def gensim():
+    return pytest.importorskip("gensim.models", reason="gensim does not build from Python 3.14")
+
+
+@pytest.fixture
+def vectors(gensim):
+    keyed = gensim.KeyedVectors(5)
     keyed.add_vectors(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 5)))
     return keyed
 
@@ -52,10 +55,10 @@ def test_the_original_word2vec_ends_each_binary_vector_with_a_newline(vectors, w
     assert_read(write("vectors.bin", b"7 5\n" + entries), vectors)
 
 
-def test_a_fasttext_model(tmp_path):
+def test_a_fasttext_model(gensim, tmp_path):
     sentences = [[word] * (9 - rank) for rank, word in enumerate(WORDS)]
-    model = FastText(sentences, vector_size=5, min_count=1, bucket=50, min_n=1, max_n=4, epochs=1, workers=1)
-    save_facebook_model(model, str(tmp_path / "model.bin"))
+    model = gensim.FastText(sentences, vector_size=5, min_count=1, bucket=50, min_n=1, max_n=4, epochs=1, workers=1)
+    gensim.fasttext.save_facebook_model(model, str(tmp_path / "model.bin"))
     assert_read(tmp_path / "model.bin", model.wv)
 
 
