@@ -41,19 +41,19 @@ def _locked_folder(beside: Path, exclusive_to: Path | None) -> Iterator[Path]:
     try:
         with FileLock(root / _LOCK):
             (root / _FILES).mkdir()
-            if _clear_others(beside, root) and exclusive_to:
+            if _clear_others(beside, root.name) and exclusive_to:
                 raise Interrupted(f"another run is writing {exclusive_to}")
             yield root / _FILES
     finally:
         shutil.rmtree(root, ignore_errors=True)
 
 
-def _clear_others(output: Path, keep: Path) -> bool:
+def _clear_others(output: Path, own: str) -> bool:
     """Remove what killed runs left beside `output`, and say whether a live run has scratch files there."""
     from filelock import FileLock, Timeout
 
     pattern, live = re.compile(rf"{re.escape(_prefix(output))}\w{{8}}\.tmp"), False
-    for root in [path for path in output.parent.iterdir() if pattern.fullmatch(path.name) and path != keep]:
+    for root in [path for path in output.parent.iterdir() if pattern.fullmatch(path.name) and path.name != own]:
         # It may be another user's, or have just gone.
         with suppress(OSError):
             # A run makes its files only once it holds the lock.

@@ -123,6 +123,6 @@ def _overlaps(batch: pa.Table, forbidden: Sequence[tuple[str, SeenRows]]) -> Ite
 
 def _joined(lists: pa.ChunkedArray, separator: str) -> pa.Array:
     """Each list as one string, with ? for a null in it."""
-    bounds = np.append(0, pc.fill_null(pc.list_value_length(lists), 0).to_numpy()).cumsum(dtype=np.int32)
+    bounds = np.pad(pc.fill_null(pc.list_value_length(lists), 0).to_numpy(), (1, 0)).cumsum(dtype=np.int32)
     values = pc.fill_null(pc.list_flatten(lists).cast(pa.string()), "?").combine_chunks()
     return pc.binary_join(pa.ListArray.from_arrays(bounds, values), separator)
