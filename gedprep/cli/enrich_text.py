@@ -86,7 +86,7 @@ def ngrams(**arguments: Any) -> None:
 @click.command(short_help="Mark complex words.")
 @options.table
 @options.table_output
-@click.option("--model", metavar="DIR", help="A detector trained on CWI data.  [default: a rule for English]")
+@click.option("--model", metavar="DIR", help="A detector trained on CWI data.  [default: a rule]")
 @options.jobs
 @options.scheduler
 def complexity(**arguments: Any) -> None:

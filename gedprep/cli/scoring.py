@@ -30,7 +30,9 @@ _SHARED = [
     click.option("--labels-as-predictions", is_flag=True, help="Score a table's labels, as if a system had made them."),
     options.fold,
     options.part,
-    click.option("--group", metavar="COLUMN", help="Resample by this column.  [default: recording, document or id]"),
+    click.option(
+        "--group", metavar="COLUMN", help="Resample by this column.  [default: recording, document, audio or id]"
+    ),
     _number("--seed", "Seed of the resampling.", default=1),
     click.option("--allow-training-rows", is_flag=True, help="Score rows that the model trained on."),
     click.option("--lang", metavar="XX", help="Language of rewritten text.  [default: the table's, or en]"),

@@ -15,7 +15,7 @@ from gedprep.cli import options
 @click.option("--ratios", metavar="80,10,10", help="Add `split`: train, dev and test, or with two numbers no dev.")
 @click.option("--from", "from_file", metavar="FILE", help="A sheet of published folds: a key, and `fold` or `split`.")
 @click.option(
-    "--group", metavar="COLUMN", help="Rows that share this never part.  [default: recording, document or id]"
+    "--group", metavar="COLUMN", help="Rows that share this never part.  [default: recording, document, audio or id]"
 )
 @click.option("--seed", default=0, show_default=True, metavar="N", help="Another seed gives another split.")
 @options.encoding

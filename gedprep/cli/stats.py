@@ -12,7 +12,7 @@ predictions = click.option("--predictions", is_flag=True, help="Count a detector
 group = click.option(
     "--group",
     metavar="COLUMN",
-    help="The unit of the intervals.  [default: student or speaker, else recording, document or id]",
+    help="The unit of the intervals.  [default: student or speaker, else recording, document, audio or id]",
 )
 
 
