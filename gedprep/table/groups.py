@@ -16,7 +16,7 @@ def grouping_columns(table: Table, chosen: str | None = None) -> list[str]:
     # A reader may know its corpus's own unit.
     names = [chosen and table.scalar_column("--group", chosen), table.origin("group"), *GROUP_COLUMNS]
     scalar = {field.name for field in table.schema if not pa.types.is_nested(field.type)}
-    return [name for name in dict.fromkeys(names[: names.index("id") + 1]) if name in scalar]
+    return [name for name in dict.fromkeys(names[: names.index("id") + 1]) if name and name in scalar]
 
 
 def is_empty(value: object) -> bool:
