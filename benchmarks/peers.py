@@ -50,8 +50,11 @@ print(Pipeline(model, "horizontal", Pipeline.DEFAULT, Pipeline.DEFAULT, "conllu"
 PLAIN_PRAAT = """
 import sys, numpy as np, parselmouth, pyarrow.parquet as pq
 for row in pq.read_table(sys.argv[1]).to_pylist():
-    sound = parselmouth.Sound(row["audio"])
-    pitch, energy = sound.to_pitch_ac(0.01), sound.to_intensity(75, 0.01)
+    sound, floor, ceiling = parselmouth.Sound(row["audio"]), 75, 600
+    if sys.argv[2] == "2":
+        f0 = sound.to_pitch_ac(0.01, 45, pitch_ceiling=700).selected_array["frequency"]
+        floor, ceiling = np.percentile(f0[f0 > 0], [25, 75]) * [0.75, 2]
+    pitch, energy = sound.to_pitch_ac(0.01, floor, pitch_ceiling=ceiling), sound.to_intensity(75, 0.01)
     for times, values in ((pitch.xs(), pitch.selected_array["frequency"]), (energy.xs(), energy.values[0])):
         for start, end in zip(row["start_s"], row["end_s"]):
             if len(word := values[(times >= start) & (times < end) & (values > 0)]):
@@ -201,13 +204,13 @@ def prosody(corpora):
         for name in [f"{copy}-{number}.wav"]
     ]
     gedprep.open_table(pa.Table.from_pylist(rows)).save("timed.parquet")
-    theirs = measure(sys.executable, "-c", PLAIN_PRAAT, "timed.parquet").seconds
-    for job, flags in {
-        "`enrich prosody`, an hour of TIMIT, with Praat's pitch range": ["--pitch-floor=75", "--pitch-ceiling=600"],
-        "The same, with a first pass that finds each voice's range": [],
-    }.items():
+    for job, flags, passes in [
+        ("`enrich prosody`, an hour of TIMIT, which finds each voice's range first", [], "2"),
+        ("The same, with a fixed range", ["--pitch-floor=75", "--pitch-ceiling=600"], "1"),
+    ]:
         ours = measure(*GEDPREP, "enrich", "prosody", "timed.parquet", *flags, "-o", "prosody.parquet").seconds
-        yield row(job, ours, "A loop over Parselmouth", theirs, "")
+        theirs = measure(sys.executable, "-c", PLAIN_PRAAT, "timed.parquet", passes).seconds
+        yield row(job, ours, f"A loop over Parselmouth, passes: {passes}", theirs, "")
 
 
 def count(corpora):
