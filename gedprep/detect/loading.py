@@ -62,12 +62,13 @@ def _load(name: str, device: str, labels: Labels | None) -> "Detector":
         return load_onnx(folder, card, device)
     require_torch()
     from gedprep.detect.hardware import Hardware
-    from gedprep.detect.runtimes.hugging_face import load_classifier, load_export
     from gedprep.detect.runtimes.model_folder import load_model
 
     hardware = Hardware.choose(device)
     if format == TRAINED:
         return load_model(folder, hardware)
+    from gedprep.detect.runtimes.hugging_face import load_classifier, load_export
+
     return load_export(folder, card, hardware) if card else load_classifier(name, labels, hardware)
 
 
