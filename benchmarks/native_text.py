@@ -1,9 +1,10 @@
 """Writes the native text of the feature measurements, a sentence on each line.
 
-    python benchmarks/native_text.py CORPORA NLTK REVIEWS native.txt
+    python benchmarks/native_text.py CORPORA [NLTK REVIEWS] native.txt
 
 CORPORA gives Brown, State of the Union and WikiText. NLTK is the unpacked `corpora` folder of NLTK's data, for
-FrameNet's examples and ABC's news. REVIEWS is the Large Movie Review Dataset of Maas et al. (2011).
+FrameNet's examples and ABC's news. REVIEWS is the Large Movie Review Dataset of Maas et al. (2011). Without them the
+text has 2 million tokens, and with them 33 million.
 """
 
 import html
@@ -46,6 +47,6 @@ def further_sentences(nltk, reviews):
 
 
 if __name__ == "__main__":
-    corpora, nltk, reviews, output = map(Path, sys.argv[1:])
-    lines = map(str.strip, chain(sentences(corpora / "native"), further_sentences(nltk, reviews)))
+    corpora, *further, output = map(Path, sys.argv[1:])
+    lines = map(str.strip, chain(sentences(corpora / "native"), further_sentences(*further) if further else ()))
     output.write_text("".join(f"{line}\n" for line in dict.fromkeys(lines) if line), "utf-8")

@@ -26,7 +26,6 @@ BLOCK = re.compile(r"^```(sh|python|toml|output)\n(.*?)^```", re.MULTILINE | re.
 
 # These need a corpus, a program or a machine that the tests lack, or have a test of their own. Their flags are checked.
 NOT_RUN = re.compile(r"pipelines/|s3://|--scheduler|collect |corrections\.csv|SLURMCluster|--timings|gedprep demo")
-NEED_CORPORA = {"measurements.md"}
 # So that it needs no download, or runs in seconds.
 IN_MINIATURE = {
     "enrich syntax": "--engine spacy",
@@ -119,10 +118,18 @@ def test_a_page_s_examples_work(page, stand_ins, command, tmp_path, monkeypatch,
             )
         for line in commands(block) if language == "sh" else ():
             check_flags(shlex.split(line)[1:])
-            if not NOT_RUN.search(line) and page.name not in NEED_CORPORA:
+            if not NOT_RUN.search(line):
                 words = shlex.split(in_miniature(line))[1:]
                 expanded = (path for word in words for path in (sorted(Path().glob(word)) if "*" in word else [word]))
                 printed = command(*expanded).output
+
+
+def test_the_commands_behind_the_detectors_scores_have_today_s_flags():
+    script = (ROOT / "benchmarks/detectors.sh").read_text()
+    lines = commands(re.sub(r"^ +| \$(SETTINGS|CHEAP)", "", script, flags=re.MULTILINE))
+    assert len(lines) > 30
+    for line in lines:
+        check_flags(shlex.split(line)[1:])
 
 
 @pytest.mark.slow
