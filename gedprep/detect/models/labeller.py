@@ -12,6 +12,7 @@ from gedprep.detect.models.contextual import VectorSource
 from gedprep.detect.models.dropout import Dropout
 from gedprep.detect.models.network import Example, Network, tanh_head
 from gedprep.detect.models.recurrent import BiLSTM
+from gedprep.detect.models.shapes import on_padded, padded
 from gedprep.detect.models.vocabulary import UNKNOWN, Vocabulary
 from gedprep.detect.settings import Settings
 from gedprep.table import Row
@@ -40,8 +41,8 @@ class _WordLoss(torch.autograd.Function):
 
 
 def word_loss(head: Any, states: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    # The bias is the weight of one more input, which is always 1.
-    hidden = nn.functional.pad(head[:-1](states), (0, 1), value=1)
+    # The bias is the weight of one more input, which is always 1. Rows of zeros have no target, and move no weight.
+    hidden = padded(nn.functional.pad(on_padded(head[:-1], states), (0, 1), value=1))
     weights = torch.cat([head[-1].weight, head[-1].bias[:, None]], 1)
     return _WordLoss.apply(hidden, weights.to(hidden.dtype), targets)
 
@@ -133,7 +134,7 @@ class SequenceLabeller(Network):
         after = np.cumsum(lengths)
         ends = torch.cat([onward[self.joined([after - 1])], backward[self.joined([after - lengths])]], -1)
         places = self.joined([np.array([place[token] for token in tokens])])
-        return self.character_output(ends).tanh().index_select(0, places)
+        return self.character_output(padded(ends)).tanh().index_select(0, places)
 
     def _lm_loss(
         self, onward: torch.Tensor, backward: torch.Tensor, words: torch.Tensor, lengths: np.ndarray

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from gedprep.detect.hardware import on_device
 from gedprep.detect.models.columns import MASKED, ColumnCode
+from gedprep.detect.models.shapes import on_padded
 from gedprep.table import Row
 
 
@@ -70,12 +71,13 @@ class Network(nn.Module, ABC):
         """The loss, summed over tokens."""
         states, own_loss = self.states(batch)
         shares, *others = (self.joined(arrays) for arrays in zip(*(e.targets for e in batch), strict=True))
-        loss = own_loss - (shares * self.heads[0](states).float().log_softmax(-1)).sum()
-        for code, head, targets in zip(self.objectives, list(self.heads)[1:], others, strict=True):
+        logits, *outputs = (on_padded(head, states) for head in self.heads)
+        loss = own_loss - (shares * logits.float().log_softmax(-1)).sum()
+        for code, output, targets in zip(self.objectives, outputs, others, strict=True):
             if code.kind == "onehot":
-                loss = loss + code.weight * summed_cross_entropy(head(states), targets)
+                loss = loss + code.weight * summed_cross_entropy(output, targets)
             else:
-                misses = (head(states)[:, 0].float() - targets.nan_to_num()).masked_fill(targets.isnan(), 0)
+                misses = (output[:, 0].float() - targets.nan_to_num()).masked_fill(targets.isnan(), 0)
                 loss = loss + code.weight * misses.square().sum()
         return loss
 

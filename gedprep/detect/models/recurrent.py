@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from gedprep.detect.hardware import on_device
+from gedprep.detect.models.shapes import padded, rounded
 
 
 class BiLSTM(nn.Module):
@@ -31,25 +32,28 @@ class BiLSTM(nn.Module):
         self.biases = nn.Parameter(torch.tensor([0.0, 1.0, 0.0, 0.0]).repeat_interleave(size).repeat(2))
 
     def project(self, inputs: torch.Tensor, frozen: torch.Tensor | None = None) -> torch.Tensor:
-        """What each item adds to the gates."""
-        gates = nn.functional.linear(inputs, self.input_weights, self.biases)
+        """What each item adds to the gates. Rows of padding may follow."""
+        gates = nn.functional.linear(padded(inputs), self.input_weights, self.biases)
         if frozen is None or self.frozen_input_weights is None:
             return gates
-        return gates + nn.functional.linear(frozen, self.frozen_input_weights)
+        return gates + nn.functional.linear(padded(frozen), self.frozen_input_weights)
 
     def forward(self, projected: torch.Tensor, items: np.ndarray, lengths: np.ndarray) -> tuple[torch.Tensor, ...]:
         """Each direction's state at each of `items`, which are rows of `projected`."""
         owners = np.repeat(np.arange(len(lengths)), lengths)
         positions = np.arange(len(items)) - (np.cumsum(lengths) - lengths)[owners]
+        # A few sequences run on past their ends, and those states go unused.
+        running = rounded(np.bincount(positions))
         # By time, and then longest sequence first, so that those still running are always the first ones.
-        times = (positions, lengths[owners] - 1 - positions)
-        orders = np.stack([np.lexsort((owners, -lengths[owners], time)) for time in times])
-        rows = on_device(2 * items[orders] + [[0], [1]], projected.device)
-        gates = projected.view(-1, 4 * self.size).index_select(0, rows.flatten()).unflatten(0, (2, -1))
+        times = np.stack([positions, lengths[owners] - 1 - positions])
+        places = (np.cumsum(running) - running)[times] + np.argsort(np.argsort(-lengths, stable=True))[owners]
+        rows = np.zeros((2, running.sum()), np.int64)
+        np.put_along_axis(rows, places, 2 * items + [[0], [1]], 1)
+        gates = projected.view(-1, 4 * self.size).index_select(0, on_device(rows.ravel(), projected.device))
         with torch.autocast(projected.device.type, enabled=False):
-            states = _recurrence(gates, self.state_weights, np.bincount(positions).tolist())
-        places = on_device(np.argsort(orders), projected.device)
-        return tuple(direction.index_select(0, at) for direction, at in zip(states.unbind(), places, strict=True))
+            states = _recurrence(gates.unflatten(0, (2, -1)), self.state_weights, running.tolist())
+        wanted = on_device(places, projected.device)
+        return tuple(direction.index_select(0, at) for direction, at in zip(states.unbind(), wanted, strict=True))
 
 
 def _recurrence(inputs: torch.Tensor, weights: torch.Tensor, running: list[int]) -> torch.Tensor:
