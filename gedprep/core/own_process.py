@@ -30,7 +30,7 @@ def may_fork() -> bool:
 
 
 def import_spacy() -> ModuleType:
-    """spaCy loads torch and h5py whenever they are installed, and its own command line, which cost a process seconds."""
+    """spaCy loads torch and h5py if they are installed, and its own command line, which cost a process seconds."""
     with _hidden("torch"), _hidden("h5py"), _deferred("spacy.cli.info", "info"):
         return importlib.import_module("spacy")
 
