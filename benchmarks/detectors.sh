@@ -31,12 +31,16 @@ english() {
     gedprep run "$PIPELINES/best-detector.toml" -o best --set data=data --set labels="$CORPORA/fce/labels"
 }
 
-# After `features` and `no_corpus`.
+# After `english`, `features` and `no_corpus`.
 additions() {
     gedprep train rich/fce-train.parquet --dev rich/fce-dev.parquet -o featured --set features=all
     gedprep train data/fce-train.parquet --dev data/fce-dev.parquet -o staged --start-from own/model \
         --set epochs=3 --set frozen_share=0 --set encoder_dropout=true
+    gedprep predict featured rich/fce-dev.parquet -o featured-dev.parquet
+    for model in default staged; do scored $model dev; done
+    for model in featured staged; do gedprep compare data/fce-dev.parquet default-dev.parquet $model-dev.parquet; done
     scored staged test
+    gedprep compare data/fce-test.parquet default-test.parquet staged-test.parquet
 }
 
 papers() {

@@ -25,6 +25,7 @@ main()
 # The line that turns each off, and the command in which it counts.
 SAVINGS = {
     "hiding torch from spaCy": ("shown('torch')", "text"),
+    "hiding h5py from spaCy": ("shown('h5py')", "text"),
     "deferring spaCy's command line": ("own_process._deferred = lambda *_: contextlib.nullcontext()", "text"),
     "no collection at exit": ("gc.freeze = lambda: None", "text"),
     "skipping the pandas import": ("shown('pandas')", "M2"),
