@@ -1,8 +1,8 @@
-"""Each stage's time and memory at a usual size and at ten times that, as the table in the manual.
+"""Each stage's time and memory at a usual size and at ten times that, of which the manual shows the main ones.
 
     python benchmarks/growth.py CORPORA [text] [detector] [speech]
 
-It needs an idle machine for about twenty minutes. The usual text is W&I train; nine more copies have their words
+It needs an idle machine for about half an hour. The usual text is W&I train; nine more copies have their words
 swapped for others of like frequency, so that no cache gains from them. The usual speech is the 60 TIMIT utterances.
 """
 
