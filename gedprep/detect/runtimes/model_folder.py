@@ -1,13 +1,11 @@
 """A trained detector on disk: JSON and safetensors, and so nothing that runs when it is loaded."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-import torch
 
 from gedprep.core.errors import GedprepError
 from gedprep.core.files import StrPath
@@ -53,20 +51,15 @@ def load_model(model: StrPath, hardware: Hardware, settings: Settings | None = N
     """`settings` stand in for the saved ones when the model is to be trained further."""
     folder = Path(model)
     card = read_card(folder)
-    with checking_damage(folder), ThreadPoolExecutor(1) as thread:
-        # The weights are read while the network's libraries are imported.
-        weights = thread.submit(_read_weights, folder)
+    with checking_damage(folder):
         settings = settings or Settings(**card["settings"])
         hardware = hardware.with_precision(settings.precision)
         network = _empty_network(folder, settings, len(card["classes"]), hardware)
-        network.load_state_dict(weights.result(), assign=True)
+        # Copies, since the file is only mapped, and may be overwritten while a server runs.
+        weights = {name: tensor.clone() for name, tensor in safetensors.torch.load_file(folder / WEIGHTS).items()}
+        network.load_state_dict(weights, assign=True)
         about = described(folder, card)
     return NetworkDetector(**about, network=network, settings=settings, hardware=hardware)
-
-
-def _read_weights(folder: Path) -> dict[str, torch.Tensor]:
-    """Copies, since the file is only mapped, and may be overwritten while a server runs."""
-    return {name: tensor.clone() for name, tensor in safetensors.torch.load_file(folder / WEIGHTS).items()}
 
 
 def _empty_network(folder: Path, settings: Settings, classes: int, hardware: Hardware) -> Network:
