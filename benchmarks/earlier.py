@@ -16,8 +16,8 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from measuring import GEDPREP, measure, print_table, wi_train
-from peers import as_parallel, edits_of
+from measuring import GEDPREP, print_table, wi_train
+from peers import as_parallel, edits_of, measure
 
 import gedprep
 
@@ -27,7 +27,7 @@ VERSIONS = "earlier", "today"
 
 def seconds(version, command):
     """`python -m` takes the package in the working folder."""
-    return measure("env", "-C", version, *GEDPREP, *command.split(), watch_memory=False).seconds
+    return measure("env", "-C", version, *GEDPREP, *command.split()).seconds
 
 
 def row(job, command, turns):
